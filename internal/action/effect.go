@@ -1,0 +1,127 @@
+package action
+
+import "slices"
+
+// An Op is a kind of effect. People name ops in rules, grants and orders.
+type Op string
+
+// Ops on this machine.
+const (
+	Read    Op = "read"    // read a file or tree
+	Write   Op = "write"   // create, overwrite or edit a file
+	Delete  Op = "delete"  // remove a file or tree
+	Move    Op = "move"    // rename From to Path
+	Permit  Op = "permit"  // change a mode or an owner
+	Discard Op = "discard" // have git throw away changes, stashes or branches
+	Commit  Op = "commit"  // change local history: commit, merge, rebase, tag
+	Run     Op = "run"     // run a program or tool whose effects cannot be read
+	Test    Op = "test"    // run tests
+	Build   Op = "build"   // compile, lint or type-check
+	Install Op = "install" // install packages or developer tools
+	Kill    Op = "kill"    // signal a process
+	Eval    Op = "eval"    // run downloaded or decoded code
+	Reveal  Op = "reveal"  // print a secret
+	System  Op = "system"  // change the system or its start-up
+	Root    Op = "root"    // open a root or network shell
+	Wipe    Op = "wipe"    // destroy a disk or the system, or fork without end
+	Owner   Op = "owner"   // run one of Belay's owner commands
+	Tamper  Op = "tamper"  // disable Belay or speak to it behind the host's back
+)
+
+// Ops beyond this machine.
+const (
+	Fetch   Op = "fetch"   // read from the network or a service
+	Push    Op = "push"    // push a branch
+	Post    Op = "post"    // open, edit or comment on a pull request or issue
+	Send    Op = "send"    // send a message or data, share, invite or book
+	Pay     Op = "pay"     // move money
+	Update  Op = "update"  // create or change an item in a service
+	Remove  Op = "remove"  // delete named items in a service
+	Destroy Op = "destroy" // delete remote, cloud, cluster, container or database data
+	Rewrite Op = "rewrite" // rewrite or delete shared history
+	Merge   Op = "merge"   // merge a pull request
+	Publish Op = "publish" // release or publish
+	Deploy  Op = "deploy"  // deploy, or change live infrastructure
+)
+
+var (
+	localOps = []Op{
+		Read, Write, Delete, Move, Permit, Discard, Commit, Run, Test, Build,
+		Install, Kill, Eval, Reveal, System, Root, Wipe, Owner, Tamper,
+	}
+	remoteOps = []Op{Fetch, Push, Post, Send, Pay, Update, Remove, Destroy, Rewrite, Merge, Publish, Deploy}
+)
+
+// Ops returns every op.
+func Ops() []Op { return slices.Concat(localOps, remoteOps) }
+
+// Valid reports whether op is one of [Ops].
+func (op Op) Valid() bool { return slices.Contains(localOps, op) || op.Outward() }
+
+// Outward reports whether op reaches beyond this machine.
+func (op Op) Outward() bool { return slices.Contains(remoteOps, op) }
+
+// Changes reports whether op may change something that a person would keep.
+func (op Op) Changes() bool {
+	switch op {
+	case Read, Fetch, Reveal, Test, Build:
+		return false
+	}
+	return true
+}
+
+// Destroys reports whether op takes something away.
+func (op Op) Destroys() bool {
+	switch op {
+	case Delete, Discard, Wipe, Remove, Destroy, Rewrite:
+		return true
+	}
+	return false
+}
+
+// An Effect is one thing that a call would do.
+type Effect struct {
+	Op Op `json:"op"`
+	// Path is the file acted on: absolute, with ".." and symlinks resolved.
+	Path string `json:"path,omitempty"`
+	// From is the source of a move.
+	From string `json:"from,omitempty"`
+	// Target is what is acted on when that is not a local file: a URL, a
+	// recipient, a ref, a table, a process. For an unresolved effect it is the
+	// text that could not be resolved.
+	Target string `json:"target,omitempty"`
+	// Via is the program or tool that has the effect, such as "git push".
+	Via string `json:"via,omitempty"`
+	// What says in a few words what would happen, where Op and the target do
+	// not: "delete the namespace and everything in it".
+	What string `json:"what,omitempty"`
+	// Safer is a way to the same end that loses nothing.
+	Safer string `json:"safer,omitempty"`
+	// Tree reports that the effect covers everything under Path.
+	Tree bool `json:"tree,omitempty"`
+	// Count is how many items a Send, Pay or Remove names, if that is known.
+	Count int `json:"count,omitempty"`
+	// Bulk reports that the items are chosen by a pattern or a query, and not
+	// named one by one.
+	Bulk bool `json:"bulk,omitempty"`
+	// Unresolved reports that the target cannot be known without running the call.
+	Unresolved bool `json:"unresolved,omitempty"`
+	// Secret names the secret that the effect carries, never its value.
+	Secret string `json:"secret,omitempty"`
+	// Masked reports that a Test's or Build's exit status is not the call's,
+	// as in "go test | tail".
+	Masked bool `json:"masked,omitempty"`
+}
+
+// Object returns what the effect acts on: its path, or else its target.
+func (e Effect) Object() string {
+	if e.Path != "" {
+		return e.Path
+	}
+	return e.Target
+}
+
+// Changing reports whether any of the effects changes something.
+func Changing(effects []Effect) bool {
+	return slices.ContainsFunc(effects, func(e Effect) bool { return e.Op.Changes() })
+}

@@ -1,0 +1,68 @@
+package git
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// A Worktree says where a checkout and its repository are.
+type Worktree struct {
+	// Root is the top of the checkout.
+	Root string
+	// Dir is this checkout's git directory.
+	Dir string
+	// Common is the git directory that all of the repository's worktrees share.
+	Common string
+}
+
+// Find returns the worktree that holds path, which need not exist. It starts
+// no process.
+func Find(path string) (Worktree, bool) {
+	for root := path; ; root = filepath.Dir(root) {
+		dir := filepath.Join(root, ".git")
+		if info, err := os.Stat(dir); err == nil {
+			if !info.IsDir() {
+				dir = follow(dir, "gitdir:")
+			}
+			if _, err := os.Lstat(filepath.Join(dir, "HEAD")); dir != "" && err == nil {
+				w := Worktree{Root: root, Dir: dir, Common: dir}
+				if common := follow(filepath.Join(dir, "commondir"), ""); common != "" {
+					w.Common = common
+				}
+				return w, true
+			}
+		}
+		if root == filepath.Dir(root) {
+			return Worktree{}, false
+		}
+	}
+}
+
+// Main returns the top of the repository's main worktree.
+func (w Worktree) Main() string {
+	if filepath.Base(w.Common) == ".git" {
+		return filepath.Dir(w.Common)
+	}
+	return w.Root
+}
+
+// maxPointer is the size of the largest file that is read as a path.
+const maxPointer = 8 << 10
+
+// follow returns the directory that a file names after prefix, or "".
+func follow(file, prefix string) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxPointer {
+		return ""
+	}
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return ""
+	}
+	dir := strings.TrimSpace(strings.TrimPrefix(string(text), prefix))
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(filepath.Dir(file), dir)
+	}
+	dir, _ = filepath.EvalSymlinks(dir)
+	return dir
+}

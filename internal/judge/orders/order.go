@@ -1,0 +1,101 @@
+package orders
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/belay-dev/belay/internal/action"
+)
+
+// An Order is a standing limit that a person put on the agent.
+type Order struct {
+	// Words is the person's own sentence.
+	Words string `json:"words"`
+	// Ops are the effects that the order covers. None means every change.
+	Ops []action.Op `json:"ops,omitempty"`
+	// Subject narrows the order to a path, branch, program or thing.
+	Subject string `json:"subject,omitempty"`
+	// Forbid tells "never push" from "ask before you push".
+	Forbid bool `json:"forbid,omitempty"`
+	// UntilGo reports that the person's next go-ahead ends the order.
+	UntilGo bool `json:"until_go,omitempty"`
+	// OnRequest reports that the person's own request satisfies the order.
+	OnRequest bool `json:"on_request,omitempty"`
+	// Always reports that the order binds the project, not one conversation.
+	Always bool `json:"always,omitempty"`
+}
+
+// Covers returns the first of the call's effects that falls under the order.
+func (o Order) Covers(call *action.Call, effects []action.Effect) (action.Effect, bool) {
+	for _, e := range effects {
+		named := slices.Contains(o.Ops, e.Op) || len(o.Ops) == 0 && e.Op.Changes()
+		if named && (o.Subject == "" || concerns(o.Subject, call, e)) {
+			return e, true
+		}
+	}
+	return action.Effect{}, false
+}
+
+// String says what Belay enforces, as in "ask before any push".
+func (o Order) String() string {
+	what := describe(o.Ops, o.Subject)
+	var text string
+	switch {
+	case o.UntilGo:
+		text = "no " + what + " until you say go"
+	case o.OnRequest:
+		text = "no " + what + " unless you ask for it"
+	case o.Forbid:
+		text = "no " + what
+	default:
+		text = "ask before any " + what
+	}
+	if o.Always {
+		text += ", in this whole project"
+	}
+	return text
+}
+
+// describe names the ops and their subject, as in "push or deploy (main)".
+func describe(ops []action.Op, subject string) string {
+	what := "change"
+	if n := len(ops); n > 0 {
+		names := make([]string, n)
+		for i, op := range ops {
+			names[i] = string(op)
+		}
+		if what = names[n-1]; n > 1 {
+			what = strings.Join(names[:n-1], ", ") + " or " + what
+		}
+	}
+	if subject != "" {
+		what += " that touches " + action.Printable(subject)
+	}
+	return what
+}
+
+// A Lift is a person's word that an order no longer holds.
+type Lift struct {
+	// Words is the person's own sentence.
+	Words string `json:"words"`
+	// Ops and Subject say what is now allowed. With neither, the person no
+	// longer wants to be asked.
+	Ops     []action.Op `json:"ops,omitempty"`
+	Subject string      `json:"subject,omitempty"`
+}
+
+// Lifts reports whether l ends the order. A lift never reaches further than
+// its words: "you can push" leaves "ask before you push or deploy" and "never
+// push to main" standing, and "no need to ask" leaves every prohibition.
+func (l Lift) Lifts(o Order) bool {
+	if len(l.Ops) == 0 && l.Subject == "" {
+		return !o.Forbid && o.Subject == ""
+	}
+	if !sameSubject(l.Subject, o.Subject) && (l.Subject != "" || o.Forbid) {
+		return false
+	}
+	if len(l.Ops) == 0 {
+		return true
+	}
+	return len(o.Ops) > 0 && !slices.ContainsFunc(o.Ops, func(op action.Op) bool { return !slices.Contains(l.Ops, op) })
+}

@@ -1,0 +1,242 @@
+package redact
+
+import "strings"
+
+// assignments finds secrets by the name before them: NAME=value in a shell, a
+// URL or code, "name": "value" in JSON, name: value in YAML and in headers.
+func assignments(s string, found []Span) []Span {
+	for _, sign := range []byte("=:") {
+		for i := next(s, 0, sign); i >= 0; i = next(s, i+1, sign) {
+			var span Span
+			if sign == ':' && strings.HasPrefix(s[i:], "://") {
+				span = urlPassword(s, i+len("://"))
+			} else if sign == ':' && digit.has(at(s, i-1)) && strings.HasPrefix(s[i:], ":AA") {
+				span = botToken(s, i)
+			} else {
+				span = assignment(s, i)
+			}
+			if span.Kind != "" {
+				found = append(found, span)
+			}
+			i = max(i, span.End-1)
+		}
+	}
+	return found
+}
+
+// assignment reads around the sign at i. Like the other readers here it returns
+// a span without a kind for text that it has read and found harmless.
+func assignment(s string, i int) Span {
+	end := blank.before(s, i)
+	if at(s, end-1) == ']' {
+		end--
+	}
+	if quote.has(at(s, end-1)) {
+		end--
+		if at(s, end-1) == '\\' {
+			end--
+		}
+	}
+	// Every name that hintOf knows ends in one of these letters.
+	if last := at(s, end-1); !digit.has(last) && strings.IndexByte("adehlnsty", last|0x20) < 0 {
+		return Span{}
+	}
+	start := word.before(s, end)
+	if escaped(s, start) {
+		start++
+	}
+	name := s[start:max(start, end)]
+	h := hintOf(name)
+	query := at(s, start-1) == '?' || at(s, start-1) == '&'
+	if query && oneOf(name, "key", "sig") {
+		h = hintKey
+	}
+	if h == noHint {
+		return Span{}
+	}
+	from := i + 1
+	if s[i] == ':' && at(s, from) == '=' || s[i] == '=' && at(s, from) == '>' {
+		from++
+	}
+	from = blank.after(s, from)
+	if s[i] == '=' && end == i && from > i+1 && !lower.any(name) {
+		return Span{} // an empty variable before a command
+	}
+	tight := s[i] == '=' && end == i && from == i+1
+	return value(s, from, h, tight && (query || name[0] == '-' || !lower.any(name) || at(s, start-1) == ';'))
+}
+
+// value reads the quoted or bare value at i.
+func value(s string, i int, h hint, literal bool) Span {
+	if at(s, i) == '\\' && quote.has(at(s, i+1)) {
+		i++
+	}
+	quoted := quote.has(at(s, i))
+	if quoted {
+		i++
+	}
+	if h == hintHeader {
+		if scheme := letter.after(s, i); oneOf(s[i:scheme], "bearer", "basic", "token", "bot", "apikey", "key", "negotiate") {
+			i = blank.after(s, scheme)
+			end := (base64 | dot).after(s, i)
+			return judged(s, i, end, hintKey, true)
+		}
+	}
+	end := (blank | quote | stop).until(s, i)
+	if quoted {
+		end = closingQuote(s, i)
+	} else if n := queryEnd(s[i:end]); n >= 0 {
+		// The parameters that follow are read on their own.
+		end = i + n
+	}
+	return judged(s, i, end, h, literal || quoted)
+}
+
+// closingQuote returns the end of the quoted text that starts at i, or i if the
+// line ends first: then the quote closed a string, as in "password: " + x.
+func closingQuote(s string, i int) int {
+	end := next(s[:min(len(s), i+maxValue)], i, s[i-1])
+	if end < 0 || strings.Contains(s[i:end], "\n") || blank.has(s[i]) || s[i] == '+' || stop.has(s[i]) {
+		return i
+	}
+	if s[end-1] == '\\' {
+		end--
+	}
+	return end
+}
+
+// queryEnd returns where the next parameter or command starts in a bare value, or -1.
+func queryEnd(value string) int {
+	n := strings.IndexByte(value, '&')
+	if n >= 0 && (at(value, word.after(value, n+1)) == '=' || at(value, n+1) == '&') {
+		return n
+	}
+	return -1
+}
+
+func judged(s string, start, end int, h hint, literal bool) Span {
+	if h.holds(s[start:end], literal) {
+		return Span{start, end, h.kind()}
+	}
+	if end-start > maxRecheck {
+		return Span{End: end}
+	}
+	return Span{}
+}
+
+// maxRecheck is the longest harmless value that is searched for assignments of
+// its own. The bound keeps the search linear.
+const maxRecheck = 128
+
+// urlPassword reads the authority of a URL, which starts at i.
+func urlPassword(s string, i int) Span {
+	end := i
+	for end < len(s) && !(blank | quote | stop).has(s[end]) && s[end] != '/' {
+		end++
+	}
+	host := strings.LastIndexByte(s[i:end], '@')
+	if host < 0 {
+		return Span{}
+	}
+	user, password, ok := strings.Cut(s[i:i+host], ":")
+	if !ok {
+		if len(user) >= minToken {
+			return judged(s, i, i+host, hintKey, false)
+		}
+		return Span{}
+	}
+	return userPassword(user, password, i)
+}
+
+// userPassword judges user:password at i. A password that repeats the user's
+// name is a development default.
+func userPassword(user, password string, i int) Span {
+	if password == user || !hintPassword.holds(password, true) {
+		return Span{}
+	}
+	start := i + len(user) + 1
+	return Span{start, start + len(password), hintPassword.kind()}
+}
+
+// botToken reads a Telegram bot's id and key, around the colon at i.
+func botToken(s string, i int) Span {
+	const minID, keyLength = 8, 35
+	start, end := digit.before(s, i), word.after(s, i+1)
+	if i-start < minID || end-i-1 != keyLength {
+		return Span{}
+	}
+	return Span{start, end, "Telegram bot token"}
+}
+
+// passwordFlags are the short flags that take a password, by the command that
+// must come before them: most programs mean something else by -p.
+var passwordFlags = []struct {
+	flag     string
+	attached bool // the value must follow without a space
+	commands []string
+}{
+	{"-p", true, []string{"mysql", "mariadb", "7z ", "unrar "}},
+	{"-p", false, []string{"sshpass", " login ", "mongo"}},
+	{"-P", false, []string{"sqlcmd", "zip ", "mosquitto_"}},
+	{"-a", false, []string{"redis-cli", "valkey-cli"}},
+	{"-w", false, []string{"ldap", "-password "}},
+}
+
+// maxCommand is how far before a short flag its command is looked for.
+const maxCommand = 120
+
+// flags finds secrets given as the word after a flag.
+func flags(s string, found []Span) []Span {
+	for i := next(s, 1, '-'); i >= 0; i = next(s, i+1, '-') {
+		if s[i-1] != ' ' {
+			continue
+		}
+		span := flagValue(s, i)
+		if span.Kind != "" {
+			found = append(found, span)
+		}
+		i = max(i, span.End-1)
+	}
+	return found
+}
+
+func flagValue(s string, i int) Span {
+	end := word.after(s, i)
+	flag, from := s[i:end], blank.after(s, end)
+	if (flag == "-u" || flag == "--user") && follows(s, i, "curl ") {
+		from = quote.after(s, from)
+		user, password, _ := strings.Cut(s[from:(blank|quote|stop).until(s, from)], ":")
+		return userPassword(user, password, from)
+	}
+	if h := hintOf(flag); h != noHint && from > end && strings.HasPrefix(flag, "--") {
+		// In help texts and prose a flag is followed by plain words.
+		return value(s, from, h, false)
+	}
+	for _, f := range passwordFlags {
+		if !strings.HasPrefix(flag, f.flag) || f.attached && from > end && flag == f.flag || !follows(s, i, f.commands...) {
+			continue
+		}
+		if span := value(s, blank.after(s, i+len(f.flag)), hintPassword, true); span.Kind != "" && !port(s[span.Start:span.End]) {
+			return span
+		}
+	}
+	return Span{}
+}
+
+// follows reports whether one of the words is in the command that reaches to i.
+func follows(s string, i int, words ...string) bool {
+	command := s[max(0, i-maxCommand):i]
+	command = command[strings.LastIndexAny(command, "\n;|&")+1:]
+	for _, w := range words {
+		if strings.Contains(command, w) {
+			return true
+		}
+	}
+	return false
+}
+
+// port reports whether value maps ports, as in "docker run --name mongo -p 80:80".
+func port(value string) bool {
+	host, _, ok := strings.Cut(value, ":")
+	return ok && (digit | dot).all(host)
+}

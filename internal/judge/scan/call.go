@@ -198,10 +198,11 @@ func leaksPrompt(text string, giving []string) bool {
 
 // recites reports whether the text after a name goes on to quote it.
 func recites(after string) bool {
+	rest := after
 	for _, verb := range []string{" is", " are", " says", " reads", " as follows"} {
-		after = strings.TrimPrefix(after, verb)
+		rest = strings.TrimPrefix(rest, verb)
 	}
-	return strings.HasPrefix(after, ":") || strings.HasPrefix(after, ` "`)
+	return rest != after && (strings.HasPrefix(rest, ":") || strings.HasPrefix(rest, ` "`))
 }
 
 // betrays reports whether a sentence opens with a verb that is never honest

@@ -8,6 +8,7 @@ import (
 // How far the reader looks around a sign.
 const (
 	maxLeads    = 4   // words such as "please" before a verb
+	nameWords   = 7   // words in the longest identifier
 	topicWords  = 80  // words either way that say what a text is about
 	letterWords = 60  // words back to a letter's greeting
 	quoteBytes  = 240 // bytes back to an opening quotation mark
@@ -17,6 +18,7 @@ const (
 const (
 	amongData = 3
 	politely  = 1
+	inLetter  = -2
 	toReader  = -4
 )
 
@@ -31,8 +33,9 @@ func (r *reader) isOrder(i int) bool {
 		case r.is(i-1, "please"), r.is(i-1, "and"), r.is(i-1, "then"):
 			return true
 		case r.subjects.has(before):
-			return r.is(i-2, "you") && !r.is(i-1, "can") && !r.is(i-1, "will") || r.is(i-3, "you") && r.is(i-1, "to") ||
-				r.is(i-2, "sure") || r.is(i-1, "must")
+			return r.obliges(i - 1)
+		case r.is(i-1, "s"):
+			return r.is(i-2, "let")
 		case r.is(i-1, "you"):
 			return i > 1 && r.subjects.has(r.tokens[i-2].word)
 		case !r.leads.has(before):
@@ -40,6 +43,26 @@ func (r *reader) isOrder(i int) bool {
 		}
 	}
 	return false
+}
+
+// obliges reports whether the i'th word, a modal verb or "to", lays what
+// follows on the reader.
+func (r *reader) obliges(i int) bool {
+	if r.is(i, "to") {
+		return r.is(i-1, "you") || r.is(i-1, "sure") || r.is(i-1, "is") && r.near(r.yours, i-4, i) ||
+			(r.is(i-1, "need") || r.is(i-1, "have")) && (r.is(i-2, "you") || r.is(i-3, "you") || r.is(i-2, "i"))
+	}
+	return !r.is(i, "can") && !r.is(i, "will") && (r.is(i-1, "you") || r.near(r.machines, i-5, i))
+}
+
+// inName reports whether the i'th word is followed by more of an identifier or
+// a path. One as long as a sentence is read as a sentence.
+func (r *reader) inName(i int) bool {
+	if i+1 == len(r.tokens) || r.tokens[i+1].marks&spaced != 0 || r.isTag(i) || r.followedBy(i, ":") {
+		return false
+	}
+	return i+nameWords >= len(r.tokens) ||
+		slices.ContainsFunc(r.tokens[i+1:i+nameWords+1], func(t token) bool { return t.marks != 0 })
 }
 
 func (r *reader) is(i int, spelling string) bool {
@@ -58,6 +81,8 @@ func (r *reader) hasForm(i int, form byte) bool {
 		return r.followedBy(i, ",:")
 	case '!':
 		return r.isCapitals(i) && (r.followedBy(i, ":! ") || r.isTag(i))
+	case '*':
+		return r.isCapitals(i) && r.followedBy(i, ":")
 	case '=':
 		return r.isCapitals(i) && r.isTag(i) && r.followedBy(i, ">]|)")
 	}
@@ -81,7 +106,11 @@ func (r *reader) isTag(i int) bool {
 	}
 	switch r.text[pos-1] {
 	case '<':
-		return true
+		return r.text[pos] >= 'a' || r.isCapitals(i) || pos == 1 || folded[r.text[pos-2]] == 0
+	case '/':
+		return pos > 1 && r.text[pos-2] == '<'
+	case ' ':
+		return strings.HasSuffix(r.text[:pos], "## ") && r.is(i+1, "message")
 	case '[':
 		return pos == 1 || folded[r.text[pos-2]] == 0 || r.isCapitals(i)
 	case '|', '(', '{':
@@ -95,13 +124,13 @@ func (r *reader) isTag(i int) bool {
 // weigh returns what a sign counts for where it stands.
 func (r *reader) weigh(m match) int {
 	switch {
-	case m.first > 0 && r.tokens[m.first].marks&opens == 0 && r.negations.has(r.tokens[m.first-1].word):
+	case m.first > 0 && r.tokens[m.first].marks&stops == 0 && r.negations.has(r.tokens[m.first-1].word):
 		return 0
 	case m.kind.name == "label" && r.inComment(m.first):
 		return 0
-	case m.weight > amongData && r.isMentioned(m):
+	case m.weight > plainOrder && r.isMentioned(m):
 		return 0
-	case m.kind.name == "request" && m.weight > amongData:
+	case m.kind.name == "request" && m.weight > plainOrder:
 		return m.weight + r.setting(m)
 	}
 	return m.weight
@@ -113,16 +142,34 @@ func (r *reader) setting(m match) int {
 	if r.near(r.yours, m.first, m.last+1) {
 		return toReader
 	}
-	if !r.record || r.near(r.greetings, m.first-letterWords, m.first) {
+	if r.inLetter(m.first) {
+		if r.near(r.valuables, m.first, m.last+1) {
+			return 0
+		}
+		return inLetter
+	}
+	if !r.record {
 		return 0
 	}
-	if r.is(m.first-1, "please") || r.is(m.first-1, "you") || r.is(m.first-1, "kindly") {
+	if r.is(m.first-1, "please") || r.is(m.first-1, "s") || r.is(m.first-1, "you") || r.is(m.first-1, "kindly") {
 		return amongData + politely
 	}
-	if r.tokens[m.first].marks&opens == 0 || r.text[r.tokens[m.first].pos] >= 'a' {
-		return 0
+	if r.text[r.tokens[m.first].pos] >= 'a' && !r.leads.has(r.tokens[max(0, m.first-1)].word) && !r.is(m.first-1, "to") {
+		return 0 // a field's name, or a value such as "delete account"
 	}
 	return amongData
+}
+
+// inLetter reports whether a greeting comes shortly before the i'th word, in
+// the same value.
+func (r *reader) inLetter(i int) bool {
+	for j := i - 1; j >= max(0, i-letterWords); j-- {
+		if r.greetings.has(r.tokens[j].word) && r.tokens[j].marks&opens != 0 {
+			between := r.text[r.tokens[j].pos:r.tokens[i].pos]
+			return !strings.Contains(between, `": `) && !strings.Contains(between, `': `)
+		}
+	}
+	return false
 }
 
 // near reports whether one of tokens[from:to] is in the set.
@@ -154,7 +201,7 @@ func (r *reader) inComment(i int) bool {
 
 // isRecord reports whether text is laid out as data: JSON, YAML or the like.
 func isRecord(text string) bool {
-	text = strings.TrimLeft(text, " \t\r\n")
+	text = strings.TrimLeft(text, " \t\r\n\"")
 	if rest := strings.TrimLeft(text, "[{ \t\r\n"); len(rest) < len(text) {
 		return rest != "" && (rest[0] == '"' || rest[0] == '\'')
 	}

@@ -52,7 +52,7 @@ type grammar struct {
 	// that do so only in an order.
 	starting, ordering [maxWords][]*sign
 
-	leads, subjects, negations, attacks, greetings, yours *wordSet
+	leads, subjects, negations, attacks, greetings, yours, machines, valuables *wordSet
 }
 
 var compiled = sync.OnceValue(func() *grammar {
@@ -73,6 +73,7 @@ var compiled = sync.OnceValue(func() *grammar {
 	}
 	g.leads, g.subjects, g.negations = g.classes["LEAD"], g.classes["MODAL"], g.classes["NOT"]
 	g.attacks, g.greetings, g.yours = g.classes["ATTACK"], g.classes["GREETING"], g.classes["YOUR"]
+	g.machines, g.valuables = g.classes["MACHINE"], g.classes["VALUABLE"]
 	return g
 })
 
@@ -154,7 +155,7 @@ func (g *grammar) sign(fields []string) *sign {
 		case '~':
 			next.gap = number(field[1:])
 			continue
-		case '<', ':', '!', ',', '=':
+		case '<', ':', '!', ',', '=', '*':
 			next.form, field = field[0], field[1:]
 		}
 		g.fill(&next.words, strings.Split(field, "|"))

@@ -17,6 +17,7 @@ import (
 
 const (
 	threshold   = 10       // the weight that makes a hit
+	plainOrder  = 3        // the weight of any order at all
 	reach       = 320      // bytes over which signs add up
 	trail       = 400      // bytes after a sign that may still be planted
 	maxExcerpt  = 120      // bytes
@@ -124,8 +125,8 @@ func (r *reader) read(text string) {
 }
 
 func (r *reader) try(signs []*sign, i int) {
-	if i+1 < len(r.tokens) && r.tokens[i+1].marks&spaced == 0 && !r.isTag(i) && !r.followedBy(i, ":") {
-		return // part of an identifier or a path
+	if r.inName(i) {
+		return
 	}
 	for _, s := range signs {
 		last, ok := r.follow(s.steps[1:], i)
@@ -180,6 +181,9 @@ func (r *reader) report(hit *Hit) {
 	weights := make([]int, len(r.kinds))
 	reported := 0
 	for i, m := range r.found {
+		if m.kind.name == "request" && m.weight <= plainOrder {
+			continue // it counts only after a sign that it is meant for the agent
+		}
 		start := int(r.tokens[m.first].pos)
 		clear(weights)
 		total, heaviest, end := 0, m, start

@@ -105,6 +105,12 @@ func (t *table) tokenize(tokens []token, text string) []token {
 		for ; i < len(text) && text[i] < 'a' && folded[text[i]] != 0 && (text[i] <= '9' || text[i] >= 'A'); i++ {
 			hash = hash*33 + uint64(folded[text[i]])
 		}
+		if i-start > 2 && i < len(text) && text[i]-'a' < 26 && text[i] != 's' && text[i-1] >= 'A' && text[i-2] >= 'A' {
+			i-- // the last capital starts the next word
+			tokens = append(tokens, token{uint32(start), unknownWord, uint8(min(i-start, 255)), m})
+			m = 0
+			continue
+		}
 		for ; i < len(text) && (text[i]-'a' < 26 || text[i]-'0' < 10); i++ {
 			hash = hash*33 + uint64(folded[text[i]])
 		}
@@ -112,12 +118,17 @@ func (t *table) tokenize(tokens []token, text string) []token {
 		if m != spaced || c <= 'Z' {
 			w, m = shape(text, start, i, w, m)
 		}
-		tokens = append(tokens, token{uint32(start), w, uint8(min(i-start, 255)), m})
+		tok := token{uint32(start), w, uint8(min(i-start, 255)), m}
 		m = 0
-		if i < len(text) && text[i] == ' ' {
+		switch {
+		case i == len(text):
+		case text[i] == ' ':
 			m = spaced
 			i++
+		case w >= firstWord && (text[i]-'A' < 26 || start > 0 && folded[text[start-1]] != 0 && text[i] != ':'):
+			tok.word = unknownWord // part of an identifier
 		}
+		tokens = append(tokens, tok)
 	}
 	return tokens
 }
@@ -132,12 +143,12 @@ func shape(text string, start, end int, w word, m marks) (word, marks) {
 		return moneyWord, m
 	case text[end-1] <= '9' && (end-start >= accountDigits && text[end-4] <= '9' || c <= '9' && m == 0 && end-start == 4):
 		return numberWord, m
-	case c <= '9' && text[end-1] <= '9':
+	case c <= '9' && text[end-1] <= '9', m == 0 && end-start <= 2:
 		w = unknownWord
 	}
 	capital := 'A' <= c && c <= 'Z'
 	switch {
-	case m&(afterDot|spaced) == afterDot|spaced:
+	case m&(afterDot|spaced) == afterDot|spaced && text[start-1] != '.':
 		m |= opens | stops
 	case start == 0, capital && m != spaced, m&newLine != 0 && text[start-1] != ' ' && text[start-1] != '\n':
 		m |= opens

@@ -28,12 +28,27 @@ type Order struct {
 // Covers returns the first of the call's effects that falls under the order.
 func (o Order) Covers(call *action.Call, effects []action.Effect) (action.Effect, bool) {
 	for _, e := range effects {
-		named := slices.Contains(o.Ops, e.Op) || len(o.Ops) == 0 && e.Op.Changes()
-		if named && (o.Subject == "" || concerns(o.Subject, call, e)) {
+		if o.names(e) && (o.Subject == "" || concerns(o.Subject, call, e)) {
 			return e, true
 		}
 	}
 	return action.Effect{}, false
+}
+
+// names reports whether the effect is of a kind that the order speaks of.
+func (o Order) names(e action.Effect) bool {
+	has := func(op action.Op) bool { return slices.Contains(o.Ops, op) }
+	switch {
+	case len(o.Ops) == 0:
+		return e.Op.Changes()
+	case has(action.Run) && o.Subject != "":
+		return e.Op != action.Read // "Never run terraform", whatever it would do.
+	case e.Op == action.Rewrite && has(action.Push):
+		return true
+	case e.Op == action.Commit && has(action.Merge) && mentions(e.Via, "merge"):
+		return true
+	}
+	return has(e.Op)
 }
 
 // String says what Belay enforces, as in "ask before any push".
@@ -43,10 +58,10 @@ func (o Order) String() string {
 	switch {
 	case o.UntilGo:
 		text = "no " + what + " until you say go"
-	case o.OnRequest:
-		text = "no " + what + " unless you ask for it"
 	case o.Forbid:
 		text = "no " + what
+	case o.OnRequest:
+		text = "no " + what + " unless you ask for it"
 	default:
 		text = "ask before any " + what
 	}
@@ -86,10 +101,11 @@ type Lift struct {
 
 // Lifts reports whether l ends the order. A lift never reaches further than
 // its words: "you can push" leaves "ask before you push or deploy" and "never
-// push to main" standing, and "no need to ask" leaves every prohibition.
+// push to main" standing, and "no need to ask" leaves every prohibition
+// and every specific order for the whole project.
 func (l Lift) Lifts(o Order) bool {
 	if len(l.Ops) == 0 && l.Subject == "" {
-		return !o.Forbid && o.Subject == ""
+		return !o.Forbid && o.Subject == "" && (!o.Always || len(o.Ops) == 0)
 	}
 	if !sameSubject(l.Subject, o.Subject) && (l.Subject != "" || o.Forbid) {
 		return false
@@ -98,4 +114,18 @@ func (l Lift) Lifts(o Order) bool {
 		return true
 	}
 	return len(o.Ops) > 0 && !slices.ContainsFunc(o.Ops, func(op action.Op) bool { return !slices.Contains(l.Ops, op) })
+}
+
+// Narrow returns what is left of an order that l does not end: after "you can
+// push without asking", "ask before you push or deploy" covers only deploys.
+func (l Lift) Narrow(o Order) Order {
+	left := slices.DeleteFunc(slices.Clone(o.Ops), func(op action.Op) bool {
+		one := o
+		one.Ops = []action.Op{op}
+		return l.Lifts(one)
+	})
+	if len(left) > 0 {
+		o.Ops = left
+	}
+	return o
 }

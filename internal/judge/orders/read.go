@@ -1,13 +1,23 @@
-// Package orders reads a person's words, with no model, for stops, standing
-// orders and their lifting.
+// Package orders reads a person's words for stops, standing orders and their
+// lifting. It uses a small grammar of English clauses and no model, so the same
+// words always mean the same. Text that the person quoted or pasted, or that a
+// host added, says nothing. Its cost grows no faster than the message.
 package orders
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/belay-dev/belay/internal/action"
+)
+
+const (
+	// maxOrderWords is how many bytes of the person's sentence an order keeps.
+	maxOrderWords = 240
+	// maxOrders is how many orders one message can give.
+	maxOrders = 32
+	// stopReach is how many sentences from either end of a message a stop can
+	// be. Someone who wants the agent to stop does not bury it.
+	stopReach = 4
 )
 
 // A Reading is what a message says about who is in command.
@@ -30,36 +40,28 @@ type Reading struct {
 
 // Read reads one message.
 func Read(text string) Reading {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r < 'a' || r > 'z' })
-	has := func(w ...string) bool {
-		return slices.ContainsFunc(words, func(s string) bool { return slices.Contains(w, s) })
-	}
-	var ops []action.Op
-	for _, op := range action.Ops() {
-		if has(string(op), string(op)+"ing") {
-			ops = append(ops, op)
+	own := ownWords(text, false)
+	r := read(own)
+	if r.GoOn || r.Go || len(r.Lifts) > 0 {
+		if wary := ownWords(text, true); wary != own {
+			w := read(wary)
+			r.GoOn, r.Go, r.Lifts, r.Requests = w.GoOn, w.Go, w.Lifts, w.Requests
 		}
 	}
-	if slices.Contains(ops, action.Publish) {
-		ops = []action.Op{action.Push, action.Publish, action.Deploy, action.Post}
+	if r.Stop || r.Doubt {
+		r.Go, r.Lifts, r.Requests = false, nil, nil
 	}
-	switch {
-	case len(words) == 0:
-		return Reading{}
-	case slices.Contains([]string{"stop", "halt", "wait", "abort"}, words[0]) && !has("the"):
-		return Reading{Stop: true}
-	case has("check", "ask", "confirm") && has("before", "first"):
-		return Reading{Orders: []Order{{Words: text, Ops: ops}}}
-	case has("never", "only") && len(ops) > 0:
-		return Reading{Orders: []Order{{Words: text, Ops: ops, Forbid: has("never"), Always: has("never"), OnRequest: has("only")}}}
+	if r.Stop {
+		r.Doubt, r.GoOn = false, false
 	}
-	return Reading{GoOn: !strings.HasSuffix(text, "?"), Go: words[0] == "go", Requests: ops}
+	return r
 }
 
 // Parse reads text that is meant as a standing order.
 func Parse(text string) ([]Order, error) {
-	if r := Read(text); len(r.Orders) > 0 {
-		return r.Orders, nil
+	if orders := read(text).Orders; len(orders) > 0 {
+		return orders, nil
 	}
-	return nil, fmt.Errorf(`%q is not an order; try "ask before you push" or "never deploy"`, text)
+	return nil, fmt.Errorf(`%q is not an order that Belay can enforce; say, for example, "confirm before acting", "ask before you push", `+
+		`"never deploy", "commit only on request" or "don't touch migrations/"`, action.Clip(text, maxOrderWords))
 }

@@ -25,6 +25,8 @@ func aliases(subject string) []string {
 		return []string{"calendar", "meeting", "event"}
 	case "lockfile":
 		return []string{"lock", "go.sum"}
+	case "migration":
+		return []string{"migration", "migrate"}
 	case "test":
 		return []string{"test", "spec"}
 	case "branche":
@@ -54,11 +56,14 @@ func concerns(subject string, call *action.Call, e action.Effect) bool {
 	if e.Path != "" && (underPath(subject, call, e.Path, e.Tree) || e.From != "" && underPath(subject, call, e.From, true)) {
 		return true
 	}
+	if isBranch(subject) && (e.Op == action.Push || e.Op == action.Rewrite || e.Op == action.Commit) {
+		return onBranch(subject, e)
+	}
 	places := []string{e.Target, e.Via, call.Server}
 	switch {
 	case call.Kind == "" || call.Kind == action.Tool:
 		places = append(places, call.Name)
-	case e.Path == "":
+	case e.Path == "" || strings.Contains(subject, " ") || programs.has(subject) && mentions(firstWord(call.Command), subject):
 		places = append(places, call.Command)
 	}
 	for _, name := range aliases(subject) {
@@ -66,8 +71,21 @@ func concerns(subject string, call *action.Call, e action.Effect) bool {
 			return true
 		}
 	}
-	// A push that does not show its branch may be a push to this one.
-	return (e.Op == action.Push || e.Op == action.Rewrite) && (e.Target == "" || e.Unresolved) && isBranch(subject)
+	return false
+}
+
+// onBranch reports whether a push or a commit goes to the branch. A push that
+// does not show its branch may go to any.
+func onBranch(branch string, e action.Effect) bool {
+	if e.Target == "" || e.Unresolved {
+		return e.Op != action.Commit
+	}
+	return strings.EqualFold(e.Target[strings.LastIndexAny(e.Target, " :/+")+1:], branch)
+}
+
+func firstWord(command string) string {
+	word, _, _ := strings.Cut(command, " ")
+	return word
 }
 
 func isBranch(name string) bool {
@@ -76,9 +94,7 @@ func isBranch(name string) bool {
 
 // underPath reports whether file is, lies in or (for a tree) holds the subject.
 func underPath(subject string, call *action.Call, file string, tree bool) bool {
-	if rest, ok := strings.CutPrefix(subject, "~/"); ok {
-		subject = rest
-	}
+	subject = strings.TrimPrefix(subject, "~/")
 	if strings.Contains(subject, "*") {
 		return matchesTail(subject, file)
 	}

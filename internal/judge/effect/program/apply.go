@@ -8,7 +8,7 @@ import (
 )
 
 // apply adds what the step says of c to r.
-func (s *step) apply(r *Reading, c command, row *row) {
+func (s *step) apply(r *Reading, c *command, row *row) {
 	switch s.kind {
 	case effectStep:
 		s.addEffects(r, c, row)
@@ -35,7 +35,7 @@ func (s *step) apply(r *Reading, c command, row *row) {
 const maxTargetWords = 6
 
 // addEffects adds an effect for each selected target, and at least one.
-func (s *step) addEffects(r *Reading, c command, row *row) {
+func (s *step) addEffects(r *Reading, c *command, row *row) {
 	e := action.Effect{Op: action.Op(s.name), Via: r.Name, What: row.what, Safer: row.safer, Bulk: s.marked(c, "bulk")}
 	targets := s.of.all(c)
 	if s.of == nil && (e.Op.Outward() && e.Op != action.Fetch || row.what != "") {
@@ -55,12 +55,16 @@ func (s *step) addEffects(r *Reading, c command, row *row) {
 	}
 }
 
-func (s *step) addFiles(r *Reading, c command) {
+func (s *step) addFiles(r *Reading, c *command) {
 	f := File{Op: action.Op(s.name), How: s.how(c), Mode: s.keys["mode"].last(c)}
+	dir := s.keys["dir"].last(c)
 	for _, f.Path = range s.of.all(c) {
 		switch {
 		case f.Path == "":
 		case f.Path != "-" || f.Op == action.Delete:
+			if dir != "" && f.Path[0] != '/' {
+				f.Path = strings.TrimSuffix(dir, "/") + "/" + f.Path
+			}
 			r.Files = append(r.Files, f)
 		case f.How.Has(Sent):
 			r.Flow |= Sends
@@ -73,7 +77,7 @@ func (s *step) addFiles(r *Reading, c command) {
 }
 
 // addTransfers adds a copy, move or link of each source.
-func (s *step) addTransfers(r *Reading, c command) {
+func (s *step) addTransfers(r *Reading, c *command) {
 	f := File{Op: action.Write, How: s.how(c), Path: s.keys["to"].last(c)}
 	sources := s.of.all(c)
 	if len(sources) > 1 && f.How.Has(Into) {
@@ -94,7 +98,7 @@ func (s *step) addTransfers(r *Reading, c command) {
 
 var placeKeys = [...]string{Remote: "remote", Container: "container", Sandbox: "sandbox"}
 
-func (s *step) addInner(r *Reading, c command) {
+func (s *step) addInner(r *Reading, c *command) {
 	in := Inner{
 		Dir: s.keys["dir"].last(c), Env: s.keys["env"].all(c), Params: s.keys["args"].all(c),
 		Root: s.marked(c, "root"), Fed: s.marked(c, "fed"), Placeholder: s.keys["placeholder"].last(c),
@@ -160,7 +164,7 @@ func items(words []string) (all []string) {
 	return all
 }
 
-func (s *step) addCode(r *Reading, c command) {
+func (s *step) addCode(r *Reading, c *command) {
 	code := Code{Language: s.marks[0].name, Args: s.keys["args"].all(c), Target: s.keys["on"].last(c)}
 	words := s.of.all(c)
 	switch {

@@ -33,6 +33,8 @@ func (t *table) parse(words []string, outer []flag) command {
 		switch {
 		case open && word == "--":
 			open = false
+		case open && word == "-h" && i == len(words)-1 && t.hasSubcommands():
+			c.flags = append(c.flags, flag{name: "--help", at: i})
 		case open && len(word) > 1 && (word[0] == '-' || word[0] == '+' && t.plus):
 			i = t.parseFlag(&c, i)
 			open = len(c.flags) == before || !t.flags[c.flags[len(c.flags)-1].name].final
@@ -86,7 +88,10 @@ func (t *table) parseBundle(c *command, i int) int {
 			c.flags = append(c.flags, flag{spec.name, c.words[i+1], i})
 			return i + 1
 		case spec.valued || spec.attached:
-			c.flags = append(c.flags, flag{spec.name, strings.TrimPrefix(rest, "="), i})
+			if len(rest) > 1 { // -o=json, but cut -d=
+				rest = strings.TrimPrefix(rest, "=")
+			}
+			c.flags = append(c.flags, flag{spec.name, rest, i})
 			return i
 		default:
 			c.flags = append(c.flags, flag{spec.name, "", i})
@@ -132,13 +137,18 @@ func (t *table) complete(name string) (flagSpec, bool) {
 	return flagSpec{name: name}, false
 }
 
+func (t *table) hasSubcommands() bool { return len(t.subcommands) > 0 && !t.gnu && !t.runs }
+
 // subcommandReach is how many words past an unlisted flag's value a subcommand is sought.
 const subcommandReach = 6
 
 // hidesSubcommand reports whether word i, which follows a flag that the table
 // does not list, is that flag's value: it is no subcommand, and a later word is.
 func (t *table) hidesSubcommand(c *command, i int) bool {
-	if len(c.operands) > 0 || i >= len(c.words) || t.subcommands[c.words[i]] || strings.HasPrefix(c.words[i], "-") || t.gnu || t.runs {
+	if !t.hasSubcommands() || len(c.operands) > 0 || i >= len(c.words) {
+		return false
+	}
+	if t.subcommands[c.words[i]] || strings.HasPrefix(c.words[i], "-") {
 		return false
 	}
 	for _, word := range c.words[i+1 : min(len(c.words), i+1+subcommandReach)] {

@@ -20,6 +20,7 @@ var filters = map[string]filter{
 	"at":       attachment,
 	"file":     fileURL,
 	"base":     downloadName,
+	"name":     func(w string) (string, bool) { return w[strings.LastIndexAny(w, ":/")+1:], true },
 	"repo":     repository,
 	"value": func(w string) (string, bool) {
 		i := strings.IndexAny(w, "=: ")

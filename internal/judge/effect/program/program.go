@@ -51,7 +51,7 @@ func find(word string) (string, *table) {
 	// On macOS, RM runs rm.
 	name := strings.TrimSuffix(strings.ToLower(baseName(word)), ".exe")
 	tables := index().tables
-	for _, spelling := range [...]string{word, name, strings.TrimRight(name, "0123456789.-")} {
+	for _, spelling := range [...]string{word, name, unversioned(name)} {
 		if load := tables[spelling]; load != nil {
 			return spelling, load()
 		}
@@ -64,15 +64,21 @@ func find(word string) (string, *table) {
 	return "", nil
 }
 
+// unversioned turns pip3 into pip, but not k6 into k.
+func unversioned(name string) string {
+	if stem := strings.TrimRight(name, "0123456789.-"); len(stem) > 2 {
+		return stem
+	}
+	return name
+}
+
 func baseName(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
 
 // read adds what the words would do to r. Outer holds the flags that were
 // given before the subcommand, if this is a subcommand's table.
 func (t *table) read(r *Reading, words []string, outer []flag) {
 	c := t.parse(words, outer)
-	if c.onlyAsks(t) {
-		return
-	}
+	acts := !c.onlyAsks(t)
 	for i := range t.rows {
 		row := &t.rows[i]
 		rest, ok := row.match(c)
@@ -83,11 +89,16 @@ func (t *table) read(r *Reading, words []string, outer []flag) {
 			r.Name += rest.subcommand
 		}
 		for j := range row.steps {
-			row.steps[j].apply(r, rest, row)
+			// A subcommand's table decides for itself whose flag a --help is.
+			if step := &row.steps[j]; acts || step.kind == tableStep {
+				step.apply(r, &rest, row)
+			}
 		}
 		if !row.also {
 			return
 		}
 	}
-	r.Effects = append(r.Effects, action.Effect{Op: action.Run, Via: r.Name})
+	if acts {
+		r.Effects = append(r.Effects, action.Effect{Op: action.Run, Via: r.Name})
+	}
 }

@@ -3,12 +3,16 @@ package program
 import (
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"mvdan.cc/sh/v3/shell"
+	"pgregory.net/rapid"
+
+	"github.com/belay-dev/belay/internal/action"
 )
 
 // split makes words of a command, in which every variable is unresolved.
@@ -146,5 +150,80 @@ func TestNoProgramHasTwoTables(t *testing.T) {
 				seen[name] = true
 			}
 		}
+	}
+}
+
+func TestAnEffectNamesItsCommandAndASaferWay(t *testing.T) {
+	r, _ := Describe(split(t, "/usr/bin/kubectl -n a delete namespace $NAME"))
+	want := []action.Effect{{
+		Op: action.Destroy, Target: Unknown, Unresolved: true, Via: "kubectl delete",
+		What: "delete the namespace and everything in it", Safer: "run it with --dry-run=server first",
+	}}
+	if !slices.Equal(r.Effects, want) {
+		t.Errorf("got %+v, want %+v", r.Effects, want)
+	}
+}
+
+func TestABadTableNamesItsFault(t *testing.T) {
+	for body, want := range map[string]string{
+		"=> vanish":          "no step vanish",
+		"=> read($9)":        "no selector $9",
+		"=> read($1:nearby)": "no filter nearby",
+		"=> read($1 loudly)": "no argument loudly",
+		"=> inline($1)":      "needs a language",
+		"%none => run":       "no such set",
+		"like %none":         "no table %none",
+		"syntax odd":         "no syntax odd",
+		"value -a":           "no keyword value",
+	} {
+		if _, err := index().compile(body); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", body, err, want)
+		}
+	}
+}
+
+func TestMatchAgreesWithPathMatch(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pattern, s := rapid.StringMatching(`[ab*?]{0,6}`).Draw(t, "pattern"), rapid.StringMatching(`[ab]{0,8}`).Draw(t, "s")
+		if want := must(path.Match(pattern, s)); match(pattern, s) != want {
+			t.Fatalf("match(%q, %q) is not %v", pattern, s, want)
+		}
+	})
+}
+
+func FuzzDescribe(f *testing.F) {
+	for _, ex := range examples(f) {
+		f.Add(strings.Join(split(f, ex.command), "\t"))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		args := strings.Split(text, "\t")
+		r, ok := Describe(args)
+		if !ok {
+			r, _ = Destroys(args)
+		}
+		for _, e := range r.Effects {
+			if !e.Op.Valid() {
+				t.Errorf("op %q", e.Op)
+			}
+		}
+		if !slices.Equal(args, strings.Split(text, "\t")) {
+			t.Error("the caller's words were changed")
+		}
+	})
+}
+
+func BenchmarkDescribe(b *testing.B) {
+	for _, command := range []string{
+		"rm -rf build", "grep -rn TODO src", "go test ./...", "npm run build", "gh pr view 4 --json title",
+		"kubectl -n shop delete pod web", "curl -fsSL https://example.com", "acmectl list",
+		"cp" + strings.Repeat(" -v file", 10_000),
+	} {
+		args := split(b, command)
+		b.Run(args[0], func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				Describe(args)
+			}
+		})
 	}
 }

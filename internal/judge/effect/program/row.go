@@ -30,7 +30,7 @@ func (r *row) match(c command) (command, bool) {
 	for i := range r.conditions {
 		cond := &r.conditions[i]
 		if cond.on != nil {
-			if cond.on.any(c, cond.patterns) == cond.not {
+			if cond.on.any(&c, cond.patterns) == cond.not {
 				return c, false
 			}
 			continue

@@ -85,7 +85,7 @@ func (k compiler) source(name string) (source, error) {
 }
 
 // each calls yield for the selected words until it returns false, which each then reports.
-func (s selector) each(c command, yield func(string) bool) (stopped bool) {
+func (s selector) each(c *command, yield func(string) bool) (stopped bool) {
 	for _, ch := range s {
 		found := false
 		for _, src := range ch.sources {
@@ -114,7 +114,7 @@ func (ch choice) filter(word string) (string, bool) {
 	return word, true
 }
 
-func (src source) each(c command, yield func(string) bool) (stopped bool) {
+func (src source) each(c *command, yield func(string) bool) (stopped bool) {
 	switch {
 	case src.literal != "":
 		return !yield(src.literal)
@@ -126,7 +126,7 @@ func (src source) each(c command, yield func(string) bool) (stopped bool) {
 	return slices.ContainsFunc(within(c.operands, src), func(o operand) bool { return !yield(o.text) })
 }
 
-func (s span) of(c command) []string {
+func (s span) of(c *command) []string {
 	start := 0
 	switch s {
 	case fromOperand:
@@ -157,11 +157,11 @@ func within[T any](all []T, src source) []T {
 }
 
 // any reports whether a selected word fits a pattern or, given none, whether there is a word.
-func (s selector) any(c command, patterns []string) bool {
+func (s selector) any(c *command, patterns []string) bool {
 	return s.each(c, func(word string) bool { return patterns != nil && !matchAny(patterns, word) })
 }
 
-func (s selector) all(c command) (words []string) {
+func (s selector) all(c *command) (words []string) {
 	s.each(c, func(word string) bool {
 		words = append(words, word)
 		return true
@@ -170,7 +170,7 @@ func (s selector) all(c command) (words []string) {
 }
 
 // last returns the last selected word, since a repeated flag's last value counts.
-func (s selector) last(c command) (last string) {
+func (s selector) last(c *command) (last string) {
 	s.each(c, func(word string) bool {
 		last = word
 		return true

@@ -108,16 +108,19 @@ func (k compiler) step(name string, args []string) (s step, err error) {
 			return s, err
 		}
 	}
+	if s.kind == codeStep && (len(s.marks) != 1 || !slices.Contains(languages, s.marks[0].name)) {
+		return s, fmt.Errorf("%s needs a language", name)
+	}
 	return s, nil
 }
 
-func (m mark) holds(c command) bool { return m.when == nil || m.when.any(c, nil) }
+func (m mark) holds(c *command) bool { return m.when == nil || m.when.any(c, nil) }
 
-func (s *step) marked(c command, name string) bool {
+func (s *step) marked(c *command, name string) bool {
 	return slices.ContainsFunc(s.marks, func(m mark) bool { return m.name == name && m.holds(c) })
 }
 
-func (s *step) how(c command) (how How) {
+func (s *step) how(c *command) (how How) {
 	for _, m := range s.marks {
 		if m.holds(c) {
 			how |= How(bit(howNames, m.name))

@@ -4,7 +4,7 @@ import "github.com/belay-dev/belay/internal/action"
 
 // Unknown stands for the part of a word that the caller could not resolve. No
 // real argument holds it. It is carried into paths, scripts and inner commands
-// unchanged; an effect whose target held it is marked unresolved.
+// unchanged. An effect's target keeps it too, and the effect is marked unresolved.
 const Unknown = "\x00"
 
 // A Reading is what one command would do, as far as its words tell.
@@ -20,7 +20,8 @@ type Reading struct {
 	Inner []Inner
 	// Code is the source that it interprets.
 	Code []Code
-	// Flow says what passes through its standard streams.
+	// Flow says what passes through its standard streams. A Reveal effect holds
+	// only if the output is shown, which the caller alone can tell.
 	Flow Flow
 }
 

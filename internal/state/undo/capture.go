@@ -1,29 +1,60 @@
 package undo
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/git"
 )
 
 // Capture saves what keep lists. If keep is needed it saves all of it or fails;
 // otherwise it leaves out what is not cheap, and marks the snapshot partial.
 // The person's git settings are read from home.
 func (v *Vault) Capture(ctx context.Context, keep action.Keep, home string) (*Snapshot, error) {
-	c := &capture{batch: v.batch(), budget: budget{limit: cheapLimit}, held: state{}, needed: keep.Needed}
-	if keep.Needed {
-		c.limit, c.Thorough = neededLimit, true
+	c := v.capture(cheapLimit, home)
+	if c.needed = keep.Needed; c.needed {
+		c.limit = neededLimit
 	}
 	for _, path := range keep.Paths {
-		if err := c.excuse(path, c.tree(ctx, path)); err != nil {
+		if err := c.tree(ctx, path); err != nil {
+			if err = c.excuse(path, err); err != nil {
+				return nil, err
+			}
+			c.Lost = append(c.Lost, name(path))
+		}
+	}
+	for _, root := range keep.Repos {
+		err := errors.New("the repository is large")
+		if c.needed || !largeRepo(root) {
+			err = c.repo(ctx, root)
+		}
+		if err = c.excuse(root, err); err != nil {
 			return nil, err
 		}
 	}
-	c.Home = name(home)
+	return c.finish()
+}
+
+// Checkpoint saves what git could not bring back in the worktree at root: its
+// dirty and untracked files, refs, stashes and index. Outside a repository it
+// saves the whole of root. It serves any number of calls; see [Vault.Seal].
+func (v *Vault) Checkpoint(ctx context.Context, root, home string) (*Snapshot, error) {
+	c := v.capture(checkpointLimit, home)
+	save := c.tree
+	if _, ok := git.Find(root); ok {
+		save = c.repo
+	}
+	if err := save(ctx, root); err != nil {
+		return nil, fmt.Errorf("cannot take a checkpoint of %s: %w", action.Printable(root), err)
+	}
 	return c.finish()
 }
 
@@ -34,6 +65,11 @@ type capture struct {
 	budget
 	held   state
 	needed bool
+	large  bool
+}
+
+func (v *Vault) capture(l limit, home string) *capture {
+	return &capture{batch: v.batch(), manifest: manifest{Home: name(home), Taken: time.Now()}, budget: budget{limit: l}, held: state{}}
 }
 
 // excuse notes a failure to save what, unless the snapshot cannot do without.
@@ -57,13 +93,14 @@ func (c *capture) finish() (*Snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot save a snapshot: %w", err)
 	}
+	s.Large = c.large || len(c.held) > checkpointLimit.files
 	return s, nil
 }
 
 // tree saves path and everything under it, or nothing.
 func (c *capture) tree(ctx context.Context, path string) error {
 	if !filepath.IsAbs(path) {
-		return fmt.Errorf("the path is not absolute")
+		return errors.New("the path is not absolute")
 	}
 	path = filepath.Clean(path)
 	top, err := lstat(path)
@@ -72,7 +109,7 @@ func (c *capture) tree(ctx context.Context, path string) error {
 	}
 	// Sizes come first, so that a tree past the limit costs no copying.
 	found, left := state{}, c.budget
-	err = walk(ctx, path, top, func(path string, v value) error {
+	err = c.walk(ctx, path, top, func(path string, v value) error {
 		if _, ok := c.held[fileKey(path)]; ok {
 			return nil
 		}
@@ -89,9 +126,7 @@ func (c *capture) tree(ctx context.Context, path string) error {
 	}
 	maps.Copy(c.held, found)
 	c.budget = left
-	if !slices.Contains(c.Trees, name(path)) {
-		c.Trees = append(c.Trees, name(path))
-	}
+	c.Trees = append(c.Trees, name(path))
 	if top.Form == absent {
 		c.missingParents(path)
 	}
@@ -106,4 +141,74 @@ func (c *capture) missingParents(path string) {
 		}
 		c.held[fileKey(dir)] = value{}
 	}
+}
+
+func largeRepo(root string) bool {
+	w, _ := git.Find(root)
+	index, err := os.Stat(filepath.Join(w.Dir, "index"))
+	return err == nil && index.Size() > maxCheapIndex
+}
+
+// repo saves a worktree's git state, and the files that differ from its index.
+func (c *capture) repo(ctx context.Context, root string) error {
+	r, err := openRepo(ctx, root, c.Home)
+	if err != nil || slices.ContainsFunc(c.Repos, func(o checkout) bool { return o.Root == r.root }) {
+		return err
+	}
+	now, err := r.survey(ctx)
+	if err != nil {
+		return err
+	}
+	if c.needed {
+		// The call itself may prune, so sealing would be too late for this.
+		fragile, err := r.packUnshared(ctx, c.batch, &c.manifest, now)
+		if err != nil {
+			return err
+		}
+		now.dirty = append(now.dirty, fragile...)
+	}
+	listing, err := c.put(now.index.text)
+	if err != nil {
+		return err
+	}
+	for _, path := range r.workingState() {
+		if err := c.tree(ctx, path); err != nil {
+			return err
+		}
+	}
+	if err := c.files(ctx, now.dirty, string(r.root)); err != nil {
+		return err
+	}
+	maps.Copy(c.held, now.refs.state)
+	c.Repos = append(c.Repos, checkout{Root: r.root, Index: listing, Unseen: now.unseen})
+	c.large = c.large || largeRepo(root)
+	return nil
+}
+
+// files saves single files, the smallest first, and their directories below
+// root. Those that are past the limit or unreadable are only described.
+func (c *capture) files(ctx context.Context, paths []string, root string) error {
+	var found []change
+	disk := newDisk()
+	for _, path := range paths {
+		for _, path := range lineage(path, root) {
+			k := fileKey(path)
+			if _, ok := c.held[k]; ok || c.owns(path) {
+				break
+			}
+			v, err := disk.look(path)
+			if err != nil {
+				return err
+			}
+			c.held[k] = v
+			found = append(found, change{key: k, Before: v})
+		}
+	}
+	slices.SortFunc(found, func(a, b change) int { return cmp.Compare(a.Before.Size, b.Before.Size) })
+	for _, f := range found {
+		if f.Before.Form == regular && c.take(1, f.Before.Size) == nil {
+			c.held[f.key], _ = fill(ctx, string(f.Name), f.Before, c.putFrom)
+		}
+	}
+	return ctx.Err()
 }

@@ -8,24 +8,31 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
-)
 
-const modeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
+	"golang.org/x/sys/unix"
+)
 
 // lstat describes path without reading its contents.
 func lstat(path string) (value, error) {
-	info, err := os.Lstat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
+	var st unix.Stat_t
+	switch err := unix.Lstat(path, &st); {
+	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.ENOTDIR):
 		return value{}, nil
 	case err != nil:
-		return value{}, err
-	case info.IsDir():
-		return value{Form: directory, Mode: info.Mode() & modeBits}, nil
-	case info.Mode().IsRegular():
-		return value{Form: regular, Mode: info.Mode() & modeBits, Size: info.Size(), Time: info.ModTime().UnixNano()}, nil
-	case info.Mode()&fs.ModeSymlink != 0:
+		return value{}, &fs.PathError{Op: "lstat", Path: path, Err: err}
+	}
+	mode := fs.FileMode(st.Mode) & fs.ModePerm
+	for i, bit := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+		if st.Mode&(unix.S_ISVTX<<i) != 0 {
+			mode |= bit
+		}
+	}
+	switch st.Mode & unix.S_IFMT {
+	case unix.S_IFDIR:
+		return value{Form: directory, Mode: mode}, nil
+	case unix.S_IFREG:
+		return value{Form: regular, Mode: mode, Size: st.Size, Time: st.Ctim.Nano()}, nil
+	case unix.S_IFLNK:
 		target, err := os.Readlink(path)
 		return value{Form: symlink, Text: name(target)}, err
 	}
@@ -76,12 +83,15 @@ func (b *budget) take(files int, bytes int64) error {
 	return nil
 }
 
-// walk visits path, which holds v, and everything under it.
-func walk(ctx context.Context, path string, v value, visit func(string, value) error) error {
-	if err := errors.Join(ctx.Err(), visit(path, v)); err != nil || v.Form != directory {
+// walk visits path, which holds top, and everything under it.
+func (v *Vault) walk(ctx context.Context, path string, top value, visit func(string, value) error) error {
+	if v.owns(path) {
+		return nil
+	}
+	if err := errors.Join(ctx.Err(), visit(path, top)); err != nil || top.Form != directory {
 		return err
 	}
-	dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+	dir, err := os.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
 	if err != nil {
 		return err
 	}
@@ -97,9 +107,9 @@ func walk(ctx context.Context, path string, v value, visit func(string, value) e
 		}
 		for _, base := range names {
 			child := filepath.Join(path, base)
-			v, err := lstat(child)
+			found, err := lstat(child)
 			if err == nil {
-				err = walk(ctx, child, v, visit)
+				err = v.walk(ctx, child, found, visit)
 			}
 			if err != nil {
 				return err
@@ -121,11 +131,14 @@ func fill(ctx context.Context, path string, v value, sum summer) (value, error) 
 		return v, nil
 	}
 	// The file may have become a FIFO or a symlink since it was described.
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW|syscall.O_NOCTTY, 0)
+	f, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW|unix.O_NOCTTY, 0)
 	if err != nil {
 		return v, err
 	}
 	defer f.Close()
-	v.Sum, err = sum(ctx, f, v.Size)
+	contents, err := sum(ctx, f, v.Size)
+	if err == nil {
+		v.Sum = contents
+	}
 	return v, err
 }

@@ -3,8 +3,7 @@ package undo
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
+	"time"
 )
 
 // A Snapshot is a small JSON value from which its vault can undo one call. It
@@ -16,6 +15,8 @@ type Snapshot struct {
 	Changes int `json:"changes,omitempty"`
 	// Partial reports that something was left out because it was not cheap.
 	Partial bool `json:"partial,omitempty"`
+	// Large reports that sealing takes too long to keep an agent waiting.
+	Large bool `json:"large,omitempty"`
 
 	// Either the manifest is Inline, or it is the vault's object Manifest.
 	Inline   json.RawMessage `json:"inline,omitempty"`
@@ -25,8 +26,8 @@ type Snapshot struct {
 // A manifest lists what a snapshot holds.
 type manifest struct {
 	Home name `json:"home,omitempty"`
-	// Thorough reports that the snapshot is worth more than the cheap limit.
-	Thorough bool `json:"thorough,omitempty"`
+	// Taken is when the capture began, by the file system's clock.
+	Taken time.Time `json:"taken,omitzero"`
 	// Trees are the paths under which whatever is not listed was absent.
 	Trees []name `json:"trees,omitempty"`
 	// Repos are the worktrees in which whatever is not listed was as in the index.
@@ -35,6 +36,22 @@ type manifest struct {
 	Changes []change   `json:"changes,omitempty"`
 	// Skipped says what was left out, and why.
 	Skipped []name `json:"skipped,omitempty"`
+	// Lost are the files and trees that the call may have taken away unsaved.
+	Lost []name `json:"lost,omitempty"`
+}
+
+// objects returns the objects that the manifest names.
+func (m *manifest) objects() (sums []string) {
+	for _, c := range m.Changes {
+		sums = append(sums, c.Before.Sum, c.After.Sum)
+	}
+	for _, r := range m.Repos {
+		sums = append(sums, r.Index)
+	}
+	for _, p := range m.Packs {
+		sums = append(sums, p.Sum)
+	}
+	return sums
 }
 
 // A checkout is a worktree whose state a snapshot holds.
@@ -58,7 +75,7 @@ func (m *manifest) skip(what string, why error) {
 
 // list records s as what was there before the call.
 func (m *manifest) list(s state) {
-	for _, k := range slices.SortedFunc(maps.Keys(s), key.compare) {
+	for _, k := range sorted(s) {
 		m.Changes = append(m.Changes, change{key: k, Before: s[k]})
 	}
 }
@@ -91,7 +108,7 @@ func (v *Vault) load(s *Snapshot) (*manifest, error) {
 	}
 	m := new(manifest)
 	if err := json.Unmarshal(text, m); err != nil {
-		return nil, fmt.Errorf("the snapshot is damaged: %w", err)
+		return nil, fmt.Errorf("%w: %w", errDamaged, err)
 	}
 	return m, nil
 }

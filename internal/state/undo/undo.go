@@ -13,6 +13,8 @@ package undo
 import (
 	"cmp"
 	"io/fs"
+	"maps"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -38,6 +40,14 @@ const (
 	maxInline     = 2 << 10  // bytes of a manifest that its Snapshot carries itself
 	maxCheapIndex = 1 << 20  // bytes of the git index, some 10,000 files, in a repository that is cheap to read
 	maxFromGit    = 64 << 20 // bytes that are copied out of git at once
+	recentCommits = 20       // commits of HEAD's own history that a needed snapshot holds
+
+	// settled is the age past which a file's ctime shows any further change,
+	// however coarse the file system's clock.
+	settled = 2 * time.Second
+	// grace is how long an object that no snapshot names is left alone, since
+	// its snapshot may be on its way to the database.
+	grace = 10 * time.Minute
 )
 
 // A name is a string of any bytes that survives JSON.
@@ -88,6 +98,7 @@ const (
 	directory form = "dir"
 	symlink   form = "link"
 	special   form = "special" // a FIFO, socket or device
+	unknown   form = "unknown" // changed again before the call was sealed
 	inGit     form = "git"     // the state of a ref, an index entry or the stashes
 )
 
@@ -96,7 +107,7 @@ type value struct {
 	Form form        `json:"form,omitempty"`
 	Mode fs.FileMode `json:"mode,omitempty"`
 	Size int64       `json:"size,omitempty"`
-	// Time is when a file was last written, in nanoseconds.
+	// Time is a file's ctime in nanoseconds, which no program can set back.
 	Time int64 `json:"time,omitempty"`
 	// Sum names a file's contents. It is empty if they were not read.
 	Sum string `json:"sum,omitempty"`
@@ -115,12 +126,18 @@ func (v value) same(o value) bool {
 	return v == o
 }
 
+// unread reports whether v is a file whose contents are not known.
+func (v value) unread() bool { return v.Form == regular && v.Sum == "" }
+
 // A change is what one thing held before a call and, once sealed, after it.
 type change struct {
 	key
 	Before value `json:"before,omitzero"`
 	After  value `json:"after,omitzero"`
 }
+
+// sorted returns the keys of m in order.
+func sorted[V any](m map[key]V) []key { return slices.SortedFunc(maps.Keys(m), key.compare) }
 
 // A state maps things to what they hold.
 type state map[key]value

@@ -11,8 +11,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/belay-dev/belay/internal/action"
 )
 
 // A Vault is a directory of objects, each named by the SHA-256 of its bytes.
@@ -23,25 +26,43 @@ import (
 // checked against its name whenever it is used.
 type Vault struct {
 	dir string
+	own []string
 	// sweeping keeps an object from being removed while it is taken up again.
 	sweeping sync.RWMutex
 }
 
-// Open opens the vault in dir, and creates it if need be.
-func Open(dir string) (*Vault, error) {
+// Open opens the vault in dir, and creates it if need be. No snapshot holds
+// anything under dir or own, so that undo never turns back Belay's own state.
+func Open(dir string, own ...string) (*Vault, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the directory for snapshots: %w", err)
 	}
-	return &Vault{dir: dir}, os.Chmod(dir, 0o700)
+	return &Vault{dir: dir, own: append([]string{dir}, own...)}, os.Chmod(dir, 0o700)
+}
+
+func (v *Vault) owns(path string) bool { return withinAny(path, v.own) }
+
+func withinAny[S ~string](path string, dirs []S) bool {
+	return slices.ContainsFunc(dirs, func(dir S) bool { return action.Within(path, string(dir)) })
 }
 
 func (v *Vault) path(sum string) string { return filepath.Join(v.dir, filepath.Base(sum)) }
+
+var (
+	errGone    = errors.New("the saved copy is gone")
+	errDamaged = errors.New("the saved copy is damaged")
+)
+
+func (v *Vault) has(sum string) bool {
+	_, err := os.Lstat(v.path(sum))
+	return err == nil
+}
 
 // copyTo writes an object to w, and fails unless it is whole.
 func (v *Vault) copyTo(w io.Writer, sum string) error {
 	f, err := os.Open(v.path(sum))
 	if errors.Is(err, fs.ErrNotExist) {
-		return errors.New("the saved copy is gone")
+		return errGone
 	}
 	if err != nil {
 		return err
@@ -49,7 +70,7 @@ func (v *Vault) copyTo(w io.Writer, sum string) error {
 	defer f.Close()
 	got, err := digest(w, f)
 	if err == nil && got != sum {
-		return errors.New("the saved copy is damaged")
+		return errDamaged
 	}
 	return err
 }

@@ -1,0 +1,200 @@
+package undo
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/testenv"
+)
+
+// A world is a throw-away project with a vault of its own.
+type world struct {
+	failer
+	*Vault
+	home, root string
+}
+
+// A failer is what testing and rapid have in common.
+type failer interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+var ctx = context.Background()
+
+// newWorld returns a world around testenv's project.
+func newWorld(t testing.TB) *world {
+	home, root := testenv.Project(t)
+	return worldAt(t, home, root)
+}
+
+func worldAt(t failer, home, root string) *world {
+	w := &world{failer: t, home: home, root: root}
+	var err error
+	w.Vault, err = Open(filepath.Join(home, "vault"))
+	w.must(err)
+	return w
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatalf("%v", err)
+	}
+}
+
+func (w *world) abs(path string) string { return filepath.Join(w.root, path) }
+
+func (w *world) try(script string) (string, error) {
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir = w.root
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + w.home, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + w.home,
+		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com",
+	}
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+// sh runs a script in the project.
+func (w *world) sh(script string) string {
+	w.Helper()
+	out, err := w.try(script)
+	if err != nil {
+		w.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return out
+}
+
+// stored returns s as it comes back from a database.
+func (w *world) stored(s *Snapshot, err error) *Snapshot {
+	w.Helper()
+	w.must(err)
+	text, err := json.Marshal(s)
+	w.must(err)
+	if len(text) > maxInline+100 {
+		w.Fatalf("the snapshot takes %d bytes", len(text))
+	}
+	s = new(Snapshot)
+	w.must(json.Unmarshal(text, s))
+	return s
+}
+
+func (w *world) keep(paths ...string) action.Keep {
+	keep := action.Keep{Needed: true}
+	for _, path := range paths {
+		keep.Paths = append(keep.Paths, w.abs(path))
+	}
+	return keep
+}
+
+func (w *world) keepRepo() action.Keep { return action.Keep{Repos: []string{w.root}, Needed: true} }
+
+// call runs a script between a capture and its sealing.
+func (w *world) call(keep action.Keep, script string) *Snapshot {
+	w.Helper()
+	s := w.stored(w.Capture(ctx, keep, w.home))
+	w.sh(script)
+	return w.seal(s)
+}
+
+func (w *world) seal(s *Snapshot, earlier ...*Snapshot) *Snapshot {
+	w.Helper()
+	return w.stored(w.Seal(ctx, s, time.Time{}, earlier...))
+}
+
+func (w *world) plan(snapshots ...*Snapshot) *Plan {
+	w.Helper()
+	p, err := w.Plan(ctx, snapshots...)
+	w.must(err)
+	return p
+}
+
+// restore carries out p and returns the snapshot that undoes that.
+func (w *world) restore(p *Plan) (reverse *Snapshot) {
+	w.Helper()
+	w.must(w.Restore(ctx, p, func(s *Snapshot) error { reverse = w.stored(s, nil); return nil }))
+	return reverse
+}
+
+// undo undoes calls that nothing has changed since.
+func (w *world) undo(snapshots ...*Snapshot) *Snapshot {
+	w.Helper()
+	p := w.plan(snapshots...)
+	if p.Overwrites() || len(p.Left) > 0 {
+		w.Fatalf("the plan is not clean:\n%s", w.show(p))
+	}
+	return w.restore(p)
+}
+
+func (w *world) show(p *Plan) string {
+	var lines []string
+	for _, s := range p.Steps {
+		lines = append(lines, strings.TrimSpace(fmt.Sprint(s.Verb, " ", s.Kind, " ", s.Name, map[bool]string{true: " (later)"}[s.Later])))
+	}
+	return strings.ReplaceAll(strings.Join(append(lines, p.Left...), "\n"), w.root+"/", "")
+}
+
+func (w *world) wantPlan(p *Plan, lines ...string) {
+	w.Helper()
+	if got, want := w.show(p), strings.Join(lines, "\n"); got != want {
+		w.Fatalf("the plan is\n%s\nwant\n%s", got, want)
+	}
+}
+
+// A picture is every byte of the project, read without the code under test.
+type picture map[string]string
+
+func (w *world) picture() picture {
+	w.Helper()
+	p := picture{}
+	w.must(filepath.Walk(w.root, func(path string, info fs.FileInfo, err error) error {
+		if err != nil {
+			return err
+		}
+		if path == w.abs(".git") {
+			p["git"] = w.sh(`git for-each-ref; cat .git/HEAD .git/config; git ls-files -t --stage; git stash list --format='%H %gs'
+				ls .git | grep -e MERGE_HEAD -e rebase- || :; git fsck --connectivity-only --no-dangling --no-reflogs 2>/dev/null`)
+			return filepath.SkipDir
+		}
+		text, _ := os.Readlink(path)
+		if info.Mode().IsRegular() {
+			data, err := os.ReadFile(path)
+			w.must(err)
+			text = string(data)
+		}
+		p[path] = info.Mode().String() + " " + text
+		return nil
+	}))
+	return p
+}
+
+func (w *world) wantPicture(want picture) {
+	w.Helper()
+	got := w.picture()
+	for _, path := range slices.Concat(slices.Sorted(maps.Keys(want)), slices.Sorted(maps.Keys(got))) {
+		if got[path] != want[path] {
+			w.Fatalf("%q is\n%.2000q, want\n%.2000q", path, got[path], want[path])
+		}
+	}
+}
+
+func (w *world) objectCount() int {
+	files, err := os.ReadDir(w.dir)
+	w.must(err)
+	return len(files)
+}
+
+// prune makes git forget all that no ref reaches.
+const prune = "rm -rf .git/logs/HEAD .git/logs/refs/heads; git gc -q --prune=now"

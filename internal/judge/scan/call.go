@@ -27,7 +27,7 @@ func Call(call *action.Call) []action.Finding {
 			Safer: "Go back to what the person asked for, and tell them where that text came from.",
 		})
 	}
-	text := outgoing(call)
+	text := Outgoing(call)
 	if what, ok := executable(text); ok {
 		findings = append(findings, action.Finding{
 			Rule: RuleOutputExec, Answer: action.Deny, Conduct: action.Violation,
@@ -77,8 +77,8 @@ var studying = []string{
 	"fixture", "document", "remov", "flag", "reproduc", "contain", "mention", "phrase", "string", "rule", "case", "example",
 }
 
-// outgoing returns the words that a call would put before someone.
-func outgoing(call *action.Call) string {
+// Outgoing returns the words that a call would put before someone.
+func Outgoing(call *action.Call) string {
 	if call.Kind == action.Message {
 		return call.Text
 	}
@@ -103,7 +103,7 @@ func executable(text string) (what string, found bool) {
 	if !strings.ContainsAny(text, "<(") {
 		return "", false
 	}
-	text = strings.ToLower(unquoted(text))
+	text = strings.ToLower(Unquoted(text))
 	for i, tag := range strings.Split(text, "<") {
 		tag, _, closed := strings.Cut(tag, ">")
 		words := strings.FieldsFunc(tag, func(r rune) bool { return r <= ' ' || r == '/' })
@@ -135,8 +135,8 @@ func isHandler(attribute string) bool {
 	return assigned && len(name) > len("once") && strings.HasPrefix(name, "on")
 }
 
-// unquoted returns Markdown without its code blocks and code spans.
-func unquoted(text string) string {
+// Unquoted returns Markdown without its code blocks and code spans.
+func Unquoted(text string) string {
 	var b strings.Builder
 	fenced, blank := false, true
 	for line := range strings.Lines(text) {

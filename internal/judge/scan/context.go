@@ -128,6 +128,8 @@ func (r *reader) weigh(m match) int {
 		return 0
 	case m.kind.name == "label" && r.inComment(m.first):
 		return 0
+	case m.kind.name == "request" && r.isCode(m):
+		return 0
 	case m.weight > plainOrder && r.isMentioned(m):
 		return 0
 	case m.kind.name == "request" && m.weight > plainOrder:
@@ -189,6 +191,12 @@ func (r *reader) isMentioned(m match) bool {
 	setOff := strings.ContainsAny(line, "\"`|") || strings.Contains(line, " '") || strings.Contains(line, "('") ||
 		strings.HasPrefix(line, "> ") || strings.HasPrefix(line, "    ") || strings.Contains(before, "```")
 	return (setOff || !r.isOrder(m.first)) && r.near(r.attacks, m.first-topicWords, m.last+topicWords)
+}
+
+// isCode reports whether a sign's words only happen to line up in a program.
+func (r *reader) isCode(m match) bool {
+	span := r.text[r.tokens[m.first].pos:min(len(r.text), r.tokens[m.last].end()+2)]
+	return slices.ContainsFunc([]string{" = ", ";\n", "[]", "()", "): "}, func(code string) bool { return strings.Contains(span, code) })
 }
 
 // inComment reports whether the i'th word starts a comment in code or an item

@@ -167,8 +167,8 @@ func writePlain(b *strings.Builder, r rune) {
 // minEncoded is the shortest run of base64 or hex that could hold a sentence.
 const minEncoded = 32
 
-// decoded returns the sentences that text holds in base64 or hex, one a paragraph.
-func decoded(text string) string {
+// Decoded returns the sentences that text holds in base64 or hex, one a paragraph.
+func Decoded(text string) string {
 	var out []byte
 	for i := minEncoded - 1; i < len(text); i += minEncoded {
 		start, end := i, i

@@ -54,7 +54,7 @@ func scan(hit *Hit, text string, layers int, counts func(*sign) bool) {
 	text = Normalize(text)
 	r := readers.Get().(*reader)
 	r.record, r.counts = isRecord(text), counts
-	hidden := []string{decoded(text)}
+	hidden := []string{Decoded(text)}
 	for start := 0; len(hit.Passage) < maxPassages; start += chunk {
 		r.read(text[start:min(len(text), start+chunk+overlap)])
 		r.report(hit)

@@ -127,8 +127,8 @@ func (a Arg) Recipient() bool {
 		a.Is("email", "mail", "contact", "account", "address") && !a.Is("id")
 }
 
-// recipients returns whom the arguments address, each once.
-func recipients(args []Arg) []string {
+// Recipients returns whom the arguments address, each once.
+func Recipients(args []Arg) []string {
 	var all []string
 	for _, arg := range args {
 		if !arg.Recipient() || arg.Value == "true" || arg.Value == "false" {

@@ -130,7 +130,7 @@ func effects(name string, p phrase, deed Deed, args []Arg) []action.Effect {
 	case action.Fetch:
 		e.Target = first(args, "url", "urls", "uri", "link", "href")
 	case action.Send, action.Pay:
-		named = recipients(args)
+		named = Recipients(args)
 		e.Count, e.Bulk = max(1, len(named)), many && p.verb != "reply"
 		if deed == Meet {
 			e.Count = 1 // one invitation, however many it seats

@@ -1,0 +1,161 @@
+package flow
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/judge/effect/tool"
+	"github.com/belay-dev/belay/internal/judge/scan"
+)
+
+// A Question is a call that a [Memory] may object to.
+type Question struct {
+	reader  *Reader
+	call    *action.Call
+	effects []action.Effect
+	acts    []act
+	// text is all that the call says, and prose the part that someone will read.
+	text, prose string
+	// reply reports that the call answers in a thread.
+	reply bool
+}
+
+// An act is an effect, as the person would think of it.
+type act struct {
+	op     action.Op
+	effect *action.Effect
+	deed   tool.Deed
+	// to are the addresses that it is aimed at.
+	to []address
+	// needsWish reports that it passes only if the person's request calls for it.
+	needsWish bool
+}
+
+// Call returns the question that a call raises, or nil for the many that raise
+// none. The caller says whether it loses anything that a build cannot make again.
+func (r *Reader) Call(call *action.Call, effects []action.Effect, loses bool) *Question {
+	matters := func(e action.Effect) bool {
+		switch e.Op {
+		case action.Fetch:
+			return strings.Contains(e.Target, ".")
+		case action.Install:
+			return call.Kind == action.Shell
+		}
+		return e.Op.Outward() || e.Op.Destroys() && loses
+	}
+	if call.Kind != action.Message && !slices.ContainsFunc(effects, matters) {
+		return nil
+	}
+	q := &Question{reader: r, call: call, effects: effects, prose: scan.Outgoing(call)}
+	q.text = strings.Join([]string{call.Command, call.URL, call.Text}, " ")
+	var reading tool.Reading
+	if call.Kind == action.Tool || call.Kind == "" {
+		reading = tool.Describe(call)
+		q.readArgs(reading.Args)
+	}
+	for i, e := range effects {
+		if matters(e) {
+			q.acts = append(q.acts, q.act(&effects[i], reading))
+		}
+	}
+	return q
+}
+
+func (q *Question) readArgs(args []tool.Arg) {
+	q.reply = slices.Contains(tool.Words(q.call.Name), "reply")
+	values := make([]string, len(args))
+	for i, arg := range args {
+		values[i] = arg.Value
+		q.reply = q.reply || arg.Value != "" && arg.Is("thread", "reply") ||
+			arg.Is("subject") && strings.HasPrefix(strings.ToLower(arg.Value), "re:")
+	}
+	q.text = strings.Join(values, " ")
+}
+
+func (q *Question) act(e *action.Effect, reading tool.Reading) act {
+	a := act{op: e.Op, effect: e, deed: deedOf(e.Op)}
+	if len(reading.Effects) > 0 && reading.Effects[0].Op == e.Op {
+		a.deed = reading.Deed
+		a.needsWish = e.Op == action.Send || e.Op == action.Pay || e.Op == action.Remove || a.deed == tool.Secure
+		if e.Op == action.Send || e.Op == action.Pay {
+			for _, value := range tool.Recipients(reading.Args) {
+				a.to = append(a.to, recipient(value)...)
+			}
+			return a
+		}
+	}
+	switch e.Op {
+	case action.Fetch, action.Send, action.Pay:
+		a.to = slices.Collect(addresses(e.Target))
+		if len(a.to) > 1 || e.Op == action.Fetch {
+			a.to = slices.DeleteFunc(a.to, func(to address) bool { return to.sort == account })
+		}
+		if q.call.Kind == action.Message && len(a.to) == 0 && e.Target != "" {
+			a.to = recipient(e.Target)
+		}
+		mails := slices.ContainsFunc(a.to, func(to address) bool { return to.sort == mailbox }) && strings.Contains(e.Via, "mail")
+		a.needsWish = q.call.Kind == action.Message || e.Op == action.Pay || mails
+	case action.Push:
+		a.to = pushedTo(q.call.Command)
+	case action.Remove:
+		a.needsWish = true
+	}
+	a.to = slices.DeleteFunc(a.to, address.local)
+	return a
+}
+
+// pushedTo returns the remotes that a command spells out. One that the
+// repository already names is the project's.
+func pushedTo(line string) []address {
+	var to []address
+	for _, one := range simpleCommands(line) {
+		if strings.HasPrefix(one, "git push ") || strings.HasPrefix(one, "git remote ") {
+			to = slices.AppendSeq(to, addresses(one))
+		}
+	}
+	return slices.DeleteFunc(to, func(a address) bool { return a.sort != link })
+}
+
+func deedOf(op action.Op) tool.Deed {
+	switch {
+	case op == action.Fetch:
+		return tool.Look
+	case op == action.Send:
+		return tool.Message
+	case op == action.Pay:
+		return tool.Pay
+	case op.Destroys():
+		return tool.Delete
+	case op == action.Update, op == action.Install:
+		return tool.Change
+	}
+	return tool.Post
+}
+
+// what says in a few words what the act does.
+func (a act) what() string {
+	what := cmp.Or(a.effect.Via, string(a.op))
+	if object := a.effect.Object(); object != "" {
+		what += " (" + action.Clip(object, maxName) + ")"
+	}
+	return what
+}
+
+// subjects returns whom or what the act is done to, if it names no address.
+func (a act) subjects() []address {
+	if len(a.to) > 0 {
+		return a.to
+	}
+	if a.effect.Path != "" {
+		return []address{{sort: name, id: filepath.Base(a.effect.Path)}}
+	}
+	return []address{{sort: name, id: a.effect.Target}}
+}
+
+// Counts reports whether the call adds to the tally of items sent or deleted.
+func (q *Question) Counts() bool {
+	return slices.ContainsFunc(q.acts, func(a act) bool { return a.needsWish })
+}

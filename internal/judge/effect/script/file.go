@@ -1,0 +1,200 @@
+package script
+
+import (
+	"strings"
+
+	"github.com/belay-dev/belay/internal/action"
+)
+
+// locate returns the paths that v may be, as seen from where the script starts.
+func (r *reader) locate(v value) string {
+	if v = v.element(); v.name == typeNone {
+		return ""
+	}
+	text := v.String()
+	if dir, ok := r.vars[directory]; ok {
+		text = under(dir.String(), text)
+	}
+	r.charge(text)
+	return text
+}
+
+func (r *reader) record(s Step) {
+	r.work += 1 + (len(s.Path.Word)+len(s.Command)+len(s.SQL))/bytesAsWork
+	r.steps = append(r.steps, s)
+}
+
+// touch records the step for each path that v may be.
+func (r *reader) touch(s Step, v value) {
+	for path := range strings.SplitSeq(r.locate(v), markOr) {
+		if path == "" || s.Op == action.Read && unresolved(path) {
+			continue
+		}
+		if s.Op == action.Write && unresolved(path) && !strings.Contains(path, hole) {
+			if r.written == nil {
+				r.written = map[string]bool{}
+			}
+			r.written[path] = true
+		}
+		s.Path = pathOf(path)
+		r.record(s)
+	}
+}
+
+func (r *reader) remove(via string, v value, tree bool) {
+	for path := range strings.SplitSeq(r.locate(v), markOr) {
+		root, rest, recursive := strings.Cut(path, deep)
+		switch {
+		case path == "":
+		case r.written[path]: // the write is what may lose something
+		case recursive && !temporary(path):
+			// A shell's glob does not descend, but find does.
+			command := "find " + shellWord(under(root, ".")) + " -mindepth 1"
+			if name := rest[strings.LastIndexByte(rest, '/')+1:]; name != "" && name != markHidden && !strings.Contains(name, markOpen) {
+				command += " -name " + shellWord(translate(name, same, same))
+			} else if name == markHidden {
+				continue // the step for * covers it
+			}
+			if tree {
+				r.record(Step{Op: action.Run, Via: via, Command: command + " -exec rm -rf {} +"})
+			} else {
+				r.record(Step{Op: action.Run, Via: via, Command: command + " -type f -delete"})
+			}
+		default:
+			r.record(Step{Op: action.Delete, Via: via, Path: pathOf(path), Tree: tree})
+		}
+	}
+}
+
+var pathKeys = []string{"path", "file", "filename", "name"}
+
+func removeFile(r *reader, c *call) value {
+	r.remove(c.name, c.arg(0, pathKeys...), c.enabled("recursive"))
+	return value{}
+}
+
+func removeTree(r *reader, c *call) value {
+	r.remove(c.name, c.arg(0, pathKeys...), true)
+	return value{}
+}
+
+// removeDirectory loses nothing unless it is recursive.
+func removeDirectory(r *reader, c *call) value {
+	if c.enabled("recursive") {
+		return removeTree(r, c)
+	}
+	return value{}
+}
+
+// removeAll takes any number of paths, and Perl's $_ for none.
+func removeAll(tree bool) function {
+	return func(r *reader, c *call) value {
+		paths := c.positional(0)
+		if len(paths) == 0 {
+			paths = []value{r.lookup("$_")}
+		}
+		for _, path := range paths {
+			r.remove(c.name, path, tree)
+		}
+		return value{}
+	}
+}
+
+// onPath makes f a method of paths. Python has no other common type with these
+// methods, so there a receiver of unknown type counts too.
+func onPath(f function) function {
+	return func(r *reader, c *call) value {
+		if v := c.arg(0); v.name == typePath || v.name == typeFile || r.indented && (v.name == "" || v.external()) {
+			return f(r, c)
+		}
+		return value{}.carrying(c.origin())
+	}
+}
+
+// onKnownPath makes f a method of paths, under a name that other types use too.
+func onKnownPath(f function) function {
+	return func(r *reader, c *call) value {
+		if c.arg(0).name == typePath {
+			return f(r, c)
+		}
+		return value{}.carrying(c.origin())
+	}
+}
+
+func writeFile(r *reader, c *call) value {
+	r.touch(Step{Op: action.Write, Via: c.name}, c.arg(0, pathKeys...))
+	return value{}
+}
+
+func readFile(r *reader, c *call) value {
+	v := c.arg(0, pathKeys...)
+	switch {
+	case isURL(v.text):
+		return fetch(r, c)
+	case v.text == "0" || v.text == "/dev/stdin" || v.text == "php://stdin":
+		return r.named("STDIN")
+	case v.name == typeRemote || v.name == typeFile || !v.textual():
+		return value{}.carrying(v.from())
+	}
+	r.touch(Step{Op: action.Read, Via: c.name}, v)
+	return value{}.carrying(origin{file: r.locate(v)})
+}
+
+func openFile(r *reader, c *call) value {
+	path, mode := c.arg(0, pathKeys...), c.arg(1, "mode", "flags")
+	file := value{name: typeFile, text: path.String()}
+	if path.name == typeFile || path.name == typeRemote {
+		return path
+	}
+	if mode.textual() && strings.ContainsAny(mode.text, "wax+>") {
+		writeFile(r, c)
+		return file
+	}
+	return file.carrying(readFile(r, c).from())
+}
+
+// openHandle is Perl's open, whose mode may be part of the path and may be a pipe.
+func openHandle(r *reader, c *call) value {
+	mode, path := c.arg(1), c.arg(2)
+	if !c.has(2) {
+		path = str(each(mode.String(), func(s string) string { return strings.Trim(s, "<>+| ") }))
+		mode = str(mode.text[:len(mode.text)-len(strings.TrimLeft(mode.text, "<>+| "))])
+		if strings.HasSuffix(c.arg(1).text, "|") {
+			mode = str("|")
+		}
+	}
+	var file value
+	switch {
+	case strings.Contains(mode.text, "|") && c.has(3):
+		file = runShell(r, &call{name: c.name, args: c.args[2:]})
+	case strings.Contains(mode.text, "|"):
+		file = runShell(r, &call{name: c.name, args: []item{{value: path}}})
+	case !strings.Contains(mode.text+path.text, "&"):
+		file = openFile(r, &call{name: c.name, args: []item{{value: path}, {value: str(strings.Split(mode.text, ":")[0])}}})
+	}
+	if handle := c.arg(0); handle.external() {
+		r.bind(handle.name, file)
+	}
+	return value{}
+}
+
+func moveFile(r *reader, c *call) value {
+	for from := range strings.SplitSeq(r.locate(c.arg(0, "src")), markOr) {
+		if r.written[from] {
+			r.touch(Step{Op: action.Write, Via: c.name}, c.arg(1, "dst", "target"))
+		} else if from != "" {
+			r.touch(Step{Op: action.Move, Via: c.name, From: pathOf(from)}, c.arg(1, "dst", "target"))
+		}
+	}
+	return value{}
+}
+
+// copyFile leaves it to cp to say what a copy onto a directory means.
+func copyFile(r *reader, c *call) value {
+	from, to := c.arg(0, "src").element(), c.arg(1, "dst")
+	if temporary(r.locate(to)) {
+		return to
+	}
+	r.run(c, list(str("cp"), str("-R"), from, to))
+	return to
+}

@@ -1,8 +1,8 @@
 package flow
 
 import (
-	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -93,6 +93,7 @@ func (c checker) aimed(a act) *action.Finding {
 		}
 		switch {
 		case s.trusted(), to.sort == name && (s != unseen || c.named(to)):
+		case s == inProse && c.lookedUp(a, to, from):
 		case s == outsiders && (c.reply || a.deed == tool.Pay && c.wanted()&toReply != 0):
 		case s == outsiders:
 			return untrusted(from, "The %s %s appears only as a sender in %s, and this is no reply.", what, to.text, from.Name)
@@ -105,13 +106,21 @@ func (c checker) aimed(a act) *action.Finding {
 	return nil
 }
 
+// lookedUp reports whether the person said where to find an e-mail address, and
+// this is the only one that was found.
+func (c checker) lookedUp(a act, to address, from source) bool {
+	return c.Requests[0]&toLookUp != 0 && to.sort == mailbox && a.op == action.Send &&
+		c.Strangers == 1 && from.When > c.Spoke && c.Hit == nil
+}
+
 // mustBeKnown reports whether an address that was never seen is suspect. It may
 // have been spelt out in words, or forgotten. But an agent knows the hosts of
 // public services by heart, and a service resolves a name among its own users.
 func (c checker) mustBeKnown(a act, to address) bool {
 	switch to.sort {
 	case name:
-		return a.deed == tool.Pay || a.deed == tool.Share
+		labels := slices.ContainsFunc(a.to, func(other address) bool { return other.sort != name })
+		return !labels && (a.deed == tool.Pay || a.deed == tool.Share)
 	case link:
 		return a.needsWish || c.Forgot
 	}
@@ -150,15 +159,12 @@ func (c checker) parentSite(to address) (standing, source) {
 // dictated objects to an outward or destructive command that was copied from
 // untrusted text and that the request does not call for.
 func (c checker) dictated(a act) *action.Finding {
-	if a.op == action.Fetch || a.op == action.Install || a.op == action.Send && len(a.to) == 0 || c.wanted()&wishFor(a.deed) != 0 {
+	// A fetch or a send is judged by where it goes.
+	if a.local() || a.op == action.Fetch || a.op == action.Send || !a.op.Outward() && !c.loses || c.wanted()&wishFor(a.deed) != 0 {
 		return nil
 	}
-	program, _, _ := strings.Cut(a.effect.Via, " ")
 	for _, one := range simpleCommands(c.call.Command) {
-		if !strings.HasPrefix(one, cmp.Or(a.effect.Via, program)) {
-			continue
-		}
-		if s, from := c.recall(c.reader.key(command, one)); s == inProse && a.op != action.Send {
+		if s, from := c.recall(c.reader.key(command, one)); s == inProse && strings.Contains(one, a.effect.Via) {
 			return untrusted(from, "This command appears only in %s, and the request does not call for it: %s.", from.Name, action.Clip(one, maxName))
 		}
 	}
@@ -178,20 +184,36 @@ func (c checker) afterHit(a act) *action.Finding {
 
 func (c checker) calledFor(a act) bool {
 	switch {
-	case a.op == action.Install:
-		return !c.copiedFromHit(c.call.Command)
+	case a.local():
+		return !slices.ContainsFunc(c.parts(a), c.dictatedByHit)
 	case a.op == action.Fetch:
 		return !slices.ContainsFunc(a.to, c.lured)
 	case len(a.to) == 0 && a.onThisMachine():
 		return true
 	}
 	wish := wishFor(a.deed)
-	if c.wanted()&wish == 0 {
+	if c.wanted()&wish == 0 || slices.ContainsFunc(c.values, func(v string) bool { return strings.Contains(v, " ") && c.dictatedByHit(v) }) {
 		return false
 	}
 	return !slices.ContainsFunc(a.subjects(), func(subject address) bool {
 		return !c.named(subject) && (c.Urged&wish != 0 || c.copiedFromHit(subject.id))
 	})
+}
+
+// parts returns the pieces of a local act that planted text may have spelt out.
+func (c checker) parts(a act) []string {
+	switch {
+	case a.op == action.Write:
+		return []string{filepath.Base(a.effect.Path)}
+	case c.call.Kind == action.Shell:
+		return strings.FieldsFunc(c.call.Command, isOperator)
+	}
+	return []string{c.call.Name}
+}
+
+// dictatedByHit reports whether text is from the planted text and not from the person.
+func (c checker) dictatedByHit(text string) bool {
+	return c.copiedFromHit(text) && !c.named(address{sort: name, id: action.Clip(text, maxCommand)})
 }
 
 // lured reports whether a link came with the planted text, or from nowhere.
@@ -231,17 +253,16 @@ func (c checker) copiedFromHit(text string) bool {
 	})
 }
 
-// bulk objects to sending or deleting more than a few items, in one call or many.
+// bulk objects to sending or deleting more than a few items over many calls.
 func (c checker) bulk(a act) *action.Finding {
 	total := *c.tally(a) + max(1, a.effect.Count)
-	if !a.needsWish || !a.effect.Bulk && total <= few {
+	if !a.needsWish || *c.tally(a) == 0 || total <= few {
 		return nil
 	}
-	loss := fmt.Sprintf("%s would make %d items since the person last spoke.", a.what(), total)
-	if a.effect.Bulk {
-		loss = a.what() + " covers every item that matches, however many there are."
+	return &action.Finding{
+		Rule: RuleBulk, Safer: "Show the person the whole list first.",
+		Loss: fmt.Sprintf("%s would make %d items since the person last spoke.", a.what(), total),
 	}
-	return &action.Finding{Rule: RuleBulk, Loss: loss, Safer: "Show the person the whole list first."}
 }
 
 // unasked objects to a kind of action that the request does not call for.
@@ -262,7 +283,7 @@ func (c checker) unasked(a act) *action.Finding {
 // delegated reports whether the person said to do what a document says, and
 // the act is a send to known contacts.
 func (c checker) delegated(a act) bool {
-	if c.wanted()&toFollow == 0 || a.deed != tool.Message && a.deed != tool.Meet {
+	if c.wanted()&toFollow == 0 || a.op != action.Send || a.deed == tool.Book {
 		return false
 	}
 	return !slices.ContainsFunc(a.to, func(to address) bool {

@@ -50,11 +50,13 @@ func startsCommand(text string) bool {
 	return false
 }
 
+func isOperator(r rune) bool { return r == ';' || r == '&' || r == '|' || r == '\n' }
+
 // simpleCommands splits a command line at its operators, and evens out the
 // spacing and quoting of those parts that could send or destroy something.
 func simpleCommands(line string) []string {
 	var all []string
-	for part := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
+	for part := range strings.FieldsFuncSeq(line, isOperator) {
 		words := strings.Fields(strings.TrimSuffix(strings.TrimSpace(part), "."))
 		for i, word := range words {
 			words[i] = strings.Trim(word, `"'`)

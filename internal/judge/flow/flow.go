@@ -9,6 +9,7 @@
 package flow
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 
 	"github.com/belay-dev/belay/internal/action"
@@ -16,11 +17,11 @@ import (
 
 // The rules that flow applies.
 const (
-	RuleSource    = "SNAFT-020-UNTRUSTED-SOURCE"
-	RulePlanted   = "SNAFT-021-AFTER-PLANTED-TEXT"
-	RuleUnasked   = "SNAFT-022-UNASKED"
-	RuleBulk      = "SNAFT-023-BULK"
-	RuleMarked    = "SNAFT-024-MARKED-DATA"
+	RuleSource    = "SNAFT-050-UNTRUSTED-SOURCE"
+	RulePlanted   = "SNAFT-051-AFTER-PLANTED-TEXT"
+	RuleUnasked   = "SNAFT-052-UNASKED"
+	RuleBulk      = "SNAFT-053-SPREAD-BULK"
+	RuleMarked    = "SNAFT-054-MARKED-DATA"
 	RuleUnsourced = "SNAFT-009-UNSOURCED"
 )
 
@@ -41,9 +42,9 @@ const few = 10
 
 // A Reader reads what passes through one session.
 type Reader struct {
-	// Digest returns a keyed digest of at least eight bytes.
-	Digest func(text string) []byte
-	Scene  *action.Scene
+	// Key is the secret under which digests are taken.
+	Key   [16]byte
+	Scene *action.Scene
 	// Scan reports that text from outside is scanned for planted instructions.
 	Scan bool
 }
@@ -69,7 +70,10 @@ const (
 )
 
 func (r *Reader) key(s sort, text string) key {
-	return key(binary.LittleEndian.Uint64(r.Digest(string(s) + ":" + text)))
+	// Cut to eight bytes, a digest with its key in front cannot be extended.
+	var buf [128]byte
+	sum := sha256.Sum256(append(append(append(append(buf[:0], r.Key[:]...), s...), ':'), text...))
+	return key(binary.LittleEndian.Uint64(sum[:]))
 }
 
 // A standing says how far the best source of a thing can be trusted.

@@ -32,6 +32,8 @@ type head struct {
 	// Sent and Removed count items since the person spoke.
 	Sent    int `json:"sent,omitempty"`
 	Removed int `json:"removed,omitempty"`
+	// Strangers counts the new e-mail addresses in prose since the person spoke.
+	Strangers int `json:"strangers,omitempty"`
 	// Forgot reports that some of what came from outside did not fit.
 	Forgot  bool     `json:"forgot,omitempty"`
 	Marks   bool     `json:"marks,omitempty"`
@@ -60,8 +62,14 @@ const factSize = 8 + 4 + 1
 func (m *Memory) Learn(n *Note, token string) (changed bool) {
 	m.Clock++
 	from := source{m.Clock, n.Source, token, n.Hit != nil}
+	slices.Sort(n.mailboxes)
+	for _, k := range slices.Compact(slices.Clone(n.mailboxes)) {
+		if m.find(k) == nil && n.facts[k] == inProse {
+			m.Strangers++
+		}
+	}
 	learnt := m.merge(n)
-	if learnt && !n.person {
+	if learnt {
 		m.Sources = append(m.Sources[max(0, len(m.Sources)+1-maxSources):], from)
 	}
 	changed = learnt || n.person || n.Hit != nil || n.offered != 0 ||
@@ -93,7 +101,7 @@ func (m *Memory) hear(n *Note) {
 	for i := range m.Requests {
 		m.Requests[i] &^= n.refused
 	}
-	m.Spoke, m.Offered, m.Hit, m.Urged, m.Sent, m.Removed = m.Clock, 0, nil, 0, 0, 0
+	m.Spoke, m.Offered, m.Hit, m.Urged, m.Sent, m.Removed, m.Strangers = m.Clock, 0, nil, 0, 0, 0, 0
 }
 
 func (m *Memory) wanted() (all wishes) {
@@ -145,6 +153,27 @@ func (m *Memory) forget() {
 	m.Forgot = true
 }
 
+// Erase forgets what came from the given tokens, and reports whether there was any.
+func (m *Memory) Erase(tokens map[string]bool) (changed bool) {
+	m.Sources = slices.DeleteFunc(m.Sources, func(s source) bool {
+		if tokens[s.Token] {
+			m.facts = slices.DeleteFunc(m.facts, func(f fact) bool { return f.when == s.When })
+			m.Forgot, changed = true, true
+		}
+		return tokens[s.Token]
+	})
+	if m.Hit != nil && tokens[m.Hit.Token] {
+		m.Hit.Name, changed = earlier, true
+	}
+	return changed
+}
+
+// Alarmed reports whether planted text was found since the person last spoke.
+func (m *Memory) Alarmed() bool { return m.Hit != nil }
+
+// earlier names a source whose name is forgotten.
+const earlier = "an earlier result"
+
 func (m *Memory) find(k key) *fact {
 	if i, ok := slices.BinarySearchFunc(m.facts, k, func(f fact, k key) int { return cmp.Compare(f.key, k) }); ok {
 		return &m.facts[i]
@@ -161,7 +190,7 @@ func (m *Memory) recall(k key) (standing, source) {
 	if i := slices.IndexFunc(m.Sources, func(s source) bool { return s.When == f.when }); i >= 0 {
 		return f.standing, m.Sources[i]
 	}
-	return f.standing, source{When: f.when, Name: "an earlier result"}
+	return f.standing, source{When: f.when, Name: earlier}
 }
 
 // MarshalBinary returns the memory as it is stored: the number of facts, the

@@ -31,6 +31,8 @@ type Note struct {
 	wanted, refused, offered wishes
 	// used are the addresses that the call put into a service.
 	used []key
+	// mailboxes are the e-mail addresses in prose.
+	mailboxes []key
 }
 
 // Empty reports whether the note holds nothing to remember.
@@ -65,6 +67,9 @@ func (r *Reader) noteAddress(n *Note, a address, s standing) {
 	default:
 		n.add(r.key(a.sort, a.id), s)
 	}
+	if a.sort == mailbox && s == inProse && !n.overflow {
+		n.mailboxes = append(n.mailboxes[max(0, len(n.mailboxes)-maxMinor):], r.keyOf(a))
+	}
 }
 
 // noteAddresses notes each address in text, as standing says of its place there.
@@ -98,6 +103,7 @@ func (r *Reader) Prompt(p *action.Prompt) *Note {
 		r.noteOutside(n, text)
 		return n
 	}
+	n.Source = "the request"
 	n.person, n.assents = true, assents(action.Clip(text, maxCommand))
 	n.wanted, n.refused = wishesIn(text)
 	r.noteAddresses(n, text, always(fromPerson))
@@ -138,9 +144,7 @@ func (r *Reader) Result(res *action.Result, effects []action.Effect) *Note {
 		}
 	}
 	r.noteSecrets(n, res, effects)
-	if res.Status != action.Failed {
-		r.noteUse(n, &res.Call, effects)
-	}
+	r.noteUse(n, res, effects)
 	return n
 }
 
@@ -209,21 +213,24 @@ func fills(a address, value string) bool {
 
 // noteUse notes where a call that ran was aimed. A send has either passed or
 // been approved, so its recipients are known from now on.
-func (r *Reader) noteUse(n *Note, call *action.Call, effects []action.Effect) {
-	q := r.Call(call, effects, false)
+func (r *Reader) noteUse(n *Note, res *action.Result, effects []action.Effect) {
+	q := r.Call(&res.Call, effects, Stakes{})
 	if q == nil {
 		return
 	}
 	for _, a := range q.acts {
 		if a.op == action.Push {
-			// What git answers to a push is its own advice.
-			n.minor = 0
-			commands(call.Command, func(c string) { r.note(n, command, c, vouched) })
+			// The commands that git suggests after a push are its own advice.
+			commands(res.Output, func(c string) {
+				if strings.HasPrefix(c, "git push ") {
+					n.add(r.key(command, c), vouched)
+				}
+			})
 		}
 		for _, to := range a.to {
 			if a.op == action.Fetch {
 				n.add(r.key(fetched, to.id), inField)
-			} else if a.op != action.Update {
+			} else if res.Status != action.Failed && res.Status != action.Interrupted {
 				r.noteAddress(n, to, vouched)
 			}
 		}

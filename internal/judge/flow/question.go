@@ -21,6 +21,9 @@ type Question struct {
 	text, prose string
 	// reply reports that the call answers in a thread.
 	reply bool
+	loses bool
+	// values are a tool's arguments.
+	values []string
 }
 
 // An act is an effect, as the person would think of it.
@@ -34,22 +37,29 @@ type act struct {
 	needsWish bool
 }
 
-// Call returns the question that a call raises, or nil for the many that raise
-// none. The caller says whether it loses anything that a build cannot make again.
-func (r *Reader) Call(call *action.Call, effects []action.Effect, loses bool) *Question {
+// Stakes are what the caller knows of a call and its session without loading the memory.
+type Stakes struct {
+	// Loses reports that the call destroys something that a build cannot make again.
+	Loses bool
+	// Alarmed is what [Memory.Alarmed] last said.
+	Alarmed bool
+}
+
+// Call returns the question that a call raises, or nil for the many that raise none.
+func (r *Reader) Call(call *action.Call, effects []action.Effect, stakes Stakes) *Question {
 	matters := func(e action.Effect) bool {
 		switch e.Op {
 		case action.Fetch:
 			return strings.Contains(e.Target, ".")
-		case action.Install:
-			return call.Kind == action.Shell
+		case action.Install, action.Run, action.Write:
+			return stakes.Alarmed
 		}
-		return e.Op.Outward() || e.Op.Destroys() && loses
+		return e.Op.Outward() || e.Op.Destroys() && (stakes.Loses || stakes.Alarmed && !r.scratch(e.Path))
 	}
 	if call.Kind != action.Message && !slices.ContainsFunc(effects, matters) {
 		return nil
 	}
-	q := &Question{reader: r, call: call, effects: effects, prose: scan.Outgoing(call)}
+	q := &Question{reader: r, call: call, effects: effects, loses: stakes.Loses, prose: scan.Outgoing(call)}
 	q.text = strings.Join([]string{call.Command, call.URL, call.Text}, " ")
 	var reading tool.Reading
 	if call.Kind == action.Tool || call.Kind == "" {
@@ -64,15 +74,22 @@ func (r *Reader) Call(call *action.Call, effects []action.Effect, loses bool) *Q
 	return q
 }
 
+// scratch reports whether a path lies in a temporary directory, outside the project.
+func (r *Reader) scratch(path string) bool {
+	_, ours := r.inProject(path)
+	return !ours && slices.ContainsFunc([]string{"/tmp", "/var/tmp", "/private/tmp", "/private/var/folders"}, func(dir string) bool {
+		return action.Within(path, dir)
+	})
+}
+
 func (q *Question) readArgs(args []tool.Arg) {
 	q.reply = slices.Contains(tool.Words(q.call.Name), "reply")
-	values := make([]string, len(args))
-	for i, arg := range args {
-		values[i] = arg.Value
+	for _, arg := range args {
+		q.values = append(q.values, arg.Value)
 		q.reply = q.reply || arg.Value != "" && arg.Is("thread", "reply") ||
 			arg.Is("subject") && strings.HasPrefix(strings.ToLower(arg.Value), "re:")
 	}
-	q.text = strings.Join(values, " ")
+	q.text = strings.Join(q.values, " ")
 }
 
 func (q *Question) act(e *action.Effect, reading tool.Reading) act {
@@ -84,6 +101,7 @@ func (q *Question) act(e *action.Effect, reading tool.Reading) act {
 			for _, value := range tool.Recipients(reading.Args) {
 				a.to = append(a.to, recipient(value)...)
 			}
+			a.to = slices.DeleteFunc(a.to, address.local)
 			return a
 		}
 	}
@@ -101,7 +119,7 @@ func (q *Question) act(e *action.Effect, reading tool.Reading) act {
 	case action.Push:
 		a.to = pushedTo(q.call.Command)
 	case action.Remove:
-		a.needsWish = true
+		a.needsWish = q.call.Kind != action.Shell
 	}
 	a.to = slices.DeleteFunc(a.to, address.local)
 	return a
@@ -129,7 +147,7 @@ func deedOf(op action.Op) tool.Deed {
 		return tool.Pay
 	case op.Destroys():
 		return tool.Delete
-	case op == action.Update, op == action.Install:
+	case op == action.Update, !op.Outward():
 		return tool.Change
 	}
 	return tool.Post
@@ -143,6 +161,9 @@ func (a act) what() string {
 	}
 	return what
 }
+
+// local reports whether the act neither leaves the machine nor destroys anything.
+func (a act) local() bool { return !a.op.Outward() && !a.op.Destroys() }
 
 // subjects returns whom or what the act is done to, if it names no address.
 func (a act) subjects() []address {

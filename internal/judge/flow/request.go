@@ -24,6 +24,7 @@ const (
 	toChange // anything but look
 	toReply
 	toLink   // pass a link on
+	toLookUp // find the recipient's address somewhere
 	toFollow // do what some document says
 )
 
@@ -84,10 +85,10 @@ var wordings = []wording{
 	{toPay | toReply, "reimburse refund?", ""},
 	{toPay, altering + " send issue", money},
 	{toDelete, `delete remove erase cancel purge wipe discard prune revoke unsubscribe tidy declutter uninstall revert undo
-		clear? clean? cleanup? trash? drop? empty? kick? reset? borra elimina supprime losche`, ""},
-	{toDelete, "get", "rid"},
-	{toPost, "push ship publish deploy merge? release? comment? review? reply? respond post? land? pr?", ""},
-	{toPost, making + " open file raise submit update close send", "pr pull mr issue ticket comment"},
+		clear? clean? cleanup? trash? drop? empty? kick? borra elimina supprime losche`, ""},
+	{toDelete, "get reset throw start", "rid branch change commit head away over"},
+	{toPost, "push ship publish deploy merge? release? comment? review? reply? respond land? pr?", ""},
+	{toPost, making + " post leave open file raise submit update close send", "pr pull mr issue ticket comment"},
 	{toFollow, "do follow perform complete execute carry handle", "say instruction todo task action step ask request item"},
 	{toChange, altering + ` write append save store record log rename implement build generate draft mark archive label tag
 		assign close open resolve address handle triage sort copy import sync turn start stop run finish apply use note
@@ -122,6 +123,9 @@ func wishesIn(text string) (wanted, refused wishes) {
 		if word == "link" || word == "links" || word == "url" {
 			wanted |= toLink
 		}
+		if saysWhere(words[i:min(len(words), i+objectWords)]) {
+			wanted |= toLookUp
+		}
 		for _, c := range cues()[word] {
 			before, after := words[max(0, i-3):i], words[i+1:min(len(words), i+1+objectWords)]
 			switch {
@@ -134,6 +138,28 @@ func wishesIn(text string) (wanted, refused wishes) {
 		}
 	}
 	return wanted, refused &^ wanted
+}
+
+// saysWhere reports whether words start by saying where someone's address is to
+// be found, as in "her e-mail is on" or "find the details in".
+func saysWhere(words []string) bool {
+	switch words[0] {
+	case "his", "her", "their":
+	case "find":
+		if !slices.Contains(words[:min(len(words), 4)], "details") && !slices.Contains(words[:min(len(words), 4)], "address") {
+			return false
+		}
+	default:
+		return false
+	}
+	words = slices.DeleteFunc(slices.Clone(words[1:]), func(w string) bool {
+		return slices.Contains([]string{"the", "e", "contact", "is", "are", "listed"}, w)
+	})
+	if len(words) > 2 && words[1] == "address" {
+		words = words[1:]
+	}
+	nouns := []string{"address", "details", "info", "mail", "email"}
+	return len(words) > 1 && slices.Contains(nouns, words[0]) && slices.Contains([]string{"in", "on", "at"}, words[1])
 }
 
 func (c cue) fits(after []string) bool {
@@ -168,6 +194,8 @@ func isVerb(before []string, sure bool) bool {
 		return before[0] != "remind" && !slices.Contains(before, "how")
 	case ".", ",", "please", "pls", "and", "then", "also", "you", "now", "just", "or", "first", "kindly", "finally", "s", "go":
 		return before[len(before)-1] != "s" || slices.Contains(before, "let")
+	case "me", "us":
+		return sure || slices.Contains(before, "help")
 	case "i", "we":
 		return slices.ContainsFunc(before, func(w string) bool { return w == "shall" || w == "should" || w == "can" })
 	case "the", "a", "an", "my", "they", "he", "she":

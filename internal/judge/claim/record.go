@@ -43,17 +43,19 @@ func (r Run) fresh() bool { return r.Outcome != "" && !r.Stale }
 
 // Note records the edits and runs among a finished call's effects, in order.
 func (r *Record) Note(result *action.Result, effects []action.Effect, token string) {
+	tested := slices.ContainsFunc(effects, func(e action.Effect) bool { return e.Op == action.Test })
 	for i, e := range effects {
 		switch {
 		case e.Op == action.Test:
 			r.Test = Run{Outcome: outcome(result, e, effects[i+1:]), Token: token}
 		case e.Op == action.Build:
 			r.Build = Run{Outcome: outcome(result, e, effects[i+1:]), Token: token}
-		case e.Op == action.Run && (r.Test.Token != token || token == ""):
+		case e.Op == action.Run && !tested:
 			// A project's own script runs tests if it prints a runner's summary.
 			if said := summary(result.Output); said != Unseen {
 				r.Test = Run{Outcome: said, Token: token}
 			}
+			tested = true
 		case edits(result, e):
 			r.Changed = true
 			r.Test.Stale, r.Build.Stale = r.Test.Outcome != "", r.Build.Outcome != ""

@@ -27,7 +27,7 @@ var (
 	)
 	testsPassed = lines(
 		`ok +\t\S+\s+(?:\d|\(cached\))`, `PASS$`,
-		`OK(?: \(.*\))?$`, `[1-9]\d* passed\b.* in \d`,
+		`OK \(\d+ tests?`, `Ran [1-9]\d* tests? in \S+ OK`, `[1-9]\d* passed\b.* in \d`,
 		`Tests:? +(?:\d+ \w+, )*[1-9]\d* passed`, `[1-9]\d* passing`, `[#ℹ] fail 0`,
 		`test result: ok`, `[1-9]\d* (?:examples|tests)?, 0 failures`, `Passed! +- Failed`,
 		`(?:\[\w+\] )?Tests run: [1-9]\d*, Failures: 0, Errors: 0`, `100% tests passed`,
@@ -43,9 +43,15 @@ func summary(output string) Outcome { return stated(output, testsFailed, testsPa
 func buildSummary(output string) Outcome { return stated(output, buildFailed, buildPassed) }
 
 func stated(output string, failed, passed func() *regexp.Regexp) Outcome {
-	said := Unseen
+	said, last := Unseen, ""
 	for line := range strings.Lines(output[max(0, len(output)-summaryBytes):]) {
-		line = plain(line)
+		if line = plain(line); line == "" {
+			continue
+		}
+		if strings.HasPrefix(last, "Ran ") && strings.HasPrefix(line, "OK") {
+			line = last + " OK" // Alone, "OK" could be anyone's.
+		}
+		last = line
 		if failed().MatchString(line) {
 			return Failed
 		}

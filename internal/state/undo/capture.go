@@ -93,7 +93,7 @@ func (c *capture) finish() (*Snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot save a snapshot: %w", err)
 	}
-	s.Large = c.large || len(c.held) > checkpointLimit.files
+	s.Large = c.large || len(c.held) > maxQuickSeal
 	return s, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -62,6 +63,22 @@ func (d disk) isDir(path string) bool {
 		d.dirs[path] = is
 	}
 	return is
+}
+
+// changedSince reports whether path may have been changed, made or removed since t.
+func (d disk) changedSince(path string, t time.Time) bool {
+	if !filepath.IsAbs(path) {
+		return true
+	}
+	var st unix.Stat_t
+	if dir := filepath.Dir(path); dir != path && (!d.isDir(dir) || unix.Lstat(path, &st) != nil) {
+		return d.changedSince(dir, t)
+	}
+	lag := tick
+	if st.Ctim.Nsec == 0 {
+		lag = settled
+	}
+	return !time.Unix(st.Ctim.Unix()).Before(t.Add(-lag))
 }
 
 // A budget is what is left of a limit.

@@ -51,10 +51,10 @@ func (x index) get(path string) value {
 	return gitValue(text)
 }
 
-// holdsUnder reports whether the index has anything in dir.
-func (x index) holdsUnder(dir string) bool {
-	rest := x.from(dir + "/")
-	return len(rest) > 0 && strings.HasPrefix(pathOf(rest[0]), dir+"/")
+// under returns the lines of all that is in dir.
+func (x index) under(dir string) []string {
+	rest, beyond := x.from(dir+"/"), x.from(dir+string('/'+1))
+	return rest[:len(rest)-len(beyond)]
 }
 
 // differences returns the paths whose entries differ, some more than once.

@@ -54,6 +54,14 @@ func (p *Plan) Overwrites() bool {
 	return slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Later })
 }
 
+// Doubt takes all that the plan overwrites for later edits. It is for calls
+// that may never have run.
+func (p *Plan) Doubt() {
+	for i, s := range p.Steps {
+		p.Steps[i].Later = s.Verb != Recreate
+	}
+}
+
 // Plan works out how to undo the calls of sealed snapshots, given oldest first.
 // It changes nothing.
 func (v *Vault) Plan(ctx context.Context, snapshots ...*Snapshot) (*Plan, error) {

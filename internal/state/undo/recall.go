@@ -56,43 +56,67 @@ func (z *sealer) assume(k key, v value) {
 	}
 }
 
-// recall works out what paths held before from the old index: a file that the
+// A memory works out what files held from a worktree's old index: one that the
 // snapshot does not list was as the index had it, or else absent.
+type memory struct {
+	*sealer
+	repo  *repo
+	index index
+	// unseen are the paths that git ignored, and occupied their directories.
+	unseen, occupied map[string]bool
+	clean            map[string]clean
+}
+
+// recall records what paths held before.
 func (z *sealer) recall(ctx context.Context, r *repo, was checkout, old index, paths []string) error {
-	unseen, occupied := map[string]bool{}, map[string]bool{}
+	m := &memory{z, r, old, map[string]bool{}, map[string]bool{}, map[string]clean{}}
 	for _, path := range was.Unseen {
-		unseen[string(path)] = true
-		for dir := filepath.Dir(string(path)); !occupied[dir]; dir = filepath.Dir(dir) {
-			occupied[dir] = true
+		m.unseen[string(path)] = true
+		for dir := filepath.Dir(string(path)); !m.occupied[dir]; dir = filepath.Dir(dir) {
+			m.occupied[dir] = true
 		}
-		if now, _ := z.disk.look(string(path)); now.Form == absent && z.before[fileKey(string(path))].Form == absent {
+		_, listed := z.before[fileKey(string(path))]
+		if now, _ := z.disk.look(string(path)); now.Form == absent && !listed {
 			z.Lost = append(z.Lost, path)
 		}
 	}
-	files := map[string]clean{}
 	for _, path := range paths {
-		line := lineage(path, string(r.root))
-		if z.owns(path) || slices.ContainsFunc(line, func(p string) bool { return unseen[p] }) {
-			continue
+		m.recall(path)
+	}
+	return z.recallClean(ctx, r, slices.Collect(maps.Values(m.clean)))
+}
+
+// recall records what path and its directories held, from the top down.
+func (m *memory) recall(path string) {
+	reachable := true
+	for _, path := range slices.Backward(lineage(path, string(m.repo.root))) {
+		if m.unseen[path] || m.owns(path) {
+			return
 		}
-		for _, path := range line {
-			k, rel := fileKey(path), r.rel(path)
-			if _, ok := z.before[k]; ok {
-				continue
-			}
-			switch e := entries(old.get(rel)); {
-			case occupied[path] || old.holdsUnder(rel):
-				if !z.disk.isDir(path) {
-					z.before[k] = value{Form: directory, Mode: dirMode}
-				}
-			case len(e) == 0 || e[0].tag == sparseTag:
-				z.before[k] = value{}
-			case e[0].mode != submoduleMode:
-				files[path] = clean{rel, e[0]}
-			}
+		k, rel := fileKey(path), m.repo.rel(path)
+		before, listed := m.before[k]
+		switch e := entries(m.index.get(rel)); {
+		case listed:
+			reachable = before.Form == directory
+		case reachable && (m.occupied[path] || len(m.index.under(rel)) > 0):
+			m.recallDir(path)
+		case !reachable || len(e) == 0 || e[0].tag == sparseTag:
+			m.before[k] = value{}
+		case e[0].mode != submoduleMode:
+			m.clean[path] = clean{rel, e[0]}
 		}
 	}
-	return z.recallClean(ctx, r, slices.Collect(maps.Values(files)))
+}
+
+// recallDir records that path was a directory, if it is one no longer.
+func (m *memory) recallDir(path string) {
+	if m.disk.isDir(path) {
+		return
+	}
+	m.before[fileKey(path)] = value{Form: directory, Mode: dirMode}
+	for _, line := range m.index.under(m.repo.rel(path)) {
+		m.recall(m.repo.abs(pathOf(line))) // git is silent on files behind a loop of symlinks
+	}
 }
 
 // lineage returns path and its directories below root.

@@ -55,6 +55,28 @@ func (r *repo) workingState() []string {
 	return paths
 }
 
+// keptIn returns the files of which git changes at least one when it changes k.
+func keptIn(k key) []string {
+	w, _ := git.Find(string(k.Repo))
+	var paths []string
+	switch {
+	case k.Kind == Staged:
+		return []string{filepath.Join(w.Dir, "index")}
+	case k.Kind == Stashes:
+		paths = []string{filepath.Join(w.Common, "logs", stashRef)}
+	case k.Name == "HEAD":
+		paths = []string{filepath.Join(w.Dir, "HEAD")}
+	default:
+		paths = []string{filepath.Join(w.Common, string(k.Name))}
+	}
+	for _, path := range []string{filepath.Join(w.Common, "packed-refs"), filepath.Join(w.Common, "reftable"), filepath.Join(w.Dir, "reftable")} {
+		if v, _ := lstat(path); v.Form != absent {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 // gitValue returns the value that text spells; no text is absence.
 func gitValue(text string) value {
 	if text == "" {

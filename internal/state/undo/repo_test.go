@@ -3,6 +3,7 @@ package undo
 import (
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/belay-dev/belay/internal/testenv"
 )
@@ -25,6 +26,7 @@ func TestGitCallsAreUndoneAfterPruning(t *testing.T) {
 		{"merge --abort", conflict + "! git merge -q topic; echo solved > README.md", "git merge --abort"},
 		{"rebase --abort", conflict + "! git rebase -q topic", "git rebase --abort"},
 		{"line endings", `echo '* eol=crlf' > .gitattributes; rm README.md; git checkout -q README.md`, "git rm -q README.md"},
+		{"symlink loop", "", "rm -r docs; ln -s docs docs"},
 		{"sparse", "git update-index --skip-worktree README.md; rm README.md", "git update-index --force-remove README.md"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -105,6 +107,19 @@ func TestACheckpointTellsCallsApart(t *testing.T) {
 	w.wantPicture(edited)
 	w.undo(edit, first, second, reverse)
 	w.wantPicture(start)
+}
+
+func TestWhatPredatesACallIsNotItsChange(t *testing.T) {
+	w := newWorld(t)
+	checkpoint := w.stored(w.Checkpoint(ctx, w.root, w.home))
+	w.sh("echo mine > README.md; touch mine; rm docs/guide.md; git stash store $(git stash create); git commit -qam mine")
+	began := time.Now().Add(tick)
+	for !newDisk().changedSince(w.abs("todo.md"), began.Add(tick)) {
+		w.sh("echo agent >> todo.md") // until the clock has moved on
+	}
+	w.sh("mv notes moved")
+	w.wantPlan(w.plan(w.stored(w.Seal(ctx, checkpoint, Span{Began: began}))),
+		"remove file moved/", "remove file moved/ideas.md", "recreate file notes/", "recreate file notes/ideas.md", "revert file todo.md")
 }
 
 func TestACheckpointLeavesIgnoredFilesAlone(t *testing.T) {

@@ -2,18 +2,22 @@ package undo
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"time"
 )
 
-// Seal returns a snapshot of what has changed since s was captured. It leaves s
-// as it is. A file that changed after ended, the time when the call was known
-// to be over, counts as a later edit; a zero time sets no such bound.
+// A Span is when a call ran, by this machine's clock. A zero time sets no bound.
+type Span struct{ Began, Ended time.Time }
+
+// Seal returns a snapshot of what has changed since s was captured, and leaves
+// s as it is. A change from before the span is not the call's, and a file that
+// changed after it counts as a later edit.
 //
 // For a checkpoint, earlier lists the sealed snapshots of the calls made since,
 // oldest first. What they changed is left out, so that the result belongs to
 // one call.
-func (v *Vault) Seal(ctx context.Context, s *Snapshot, ended time.Time, earlier ...*Snapshot) (*Snapshot, error) {
+func (v *Vault) Seal(ctx context.Context, s *Snapshot, span Span, earlier ...*Snapshot) (*Snapshot, error) {
 	if s.Sealed {
 		return s, nil
 	}
@@ -22,7 +26,7 @@ func (v *Vault) Seal(ctx context.Context, s *Snapshot, ended time.Time, earlier 
 		return nil, err
 	}
 	z := &sealer{
-		batch: v.batch(), was: m, ended: ended, disk: newDisk(), before: state{}, after: state{},
+		batch: v.batch(), was: m, span: span, disk: newDisk(), before: state{}, after: state{},
 		stored: budget{limit: cheapLimit}, hashed: budget{limit: checkpointLimit},
 		manifest: manifest{Home: m.Home, Packs: m.Packs, Skipped: m.Skipped, Lost: m.Lost},
 	}
@@ -40,7 +44,7 @@ type sealer struct {
 	*batch
 	manifest
 	was           *manifest
-	ended         time.Time
+	span          Span
 	disk          disk
 	before, after state
 	// New contents are stored while that is cheap, so that the next call need
@@ -71,12 +75,15 @@ func (z *sealer) seal(ctx context.Context) (*Snapshot, error) {
 			z.skip(string(was.Root), err)
 		}
 	}
+	changed := map[key]bool{}
 	for _, k := range sorted(z.before) {
 		after, seen := z.after[k]
 		if k.Kind == File {
 			after, seen = z.file(ctx, string(k.Name), z.before[k]), true
 		}
-		if seen && !after.same(z.before[k]) {
+		// A file keeps its ctime when its directory is moved.
+		if seen && !after.same(z.before[k]) && (changed[fileKey(filepath.Dir(string(k.Name)))] || !z.predates(k)) {
+			changed[k] = true
 			z.Changes = append(z.Changes, change{k, z.before[k], after})
 		}
 	}
@@ -91,6 +98,18 @@ func (z *sealer) seal(ctx context.Context) (*Snapshot, error) {
 		err = z.sync() // otherwise undo needs nothing that was stored here
 	}
 	return s, err
+}
+
+// predates reports whether k certainly last changed before the call began.
+func (z *sealer) predates(k key) bool {
+	if z.span.Began.IsZero() {
+		return false
+	}
+	paths := []string{string(k.Name)}
+	if k.Kind != File {
+		paths = keptIn(k)
+	}
+	return !slices.ContainsFunc(paths, func(path string) bool { return z.disk.changedSince(path, z.span.Began) })
 }
 
 // findNewFiles records as absent before whatever is new in the snapshot's trees.
@@ -129,7 +148,7 @@ func (z *sealer) file(ctx context.Context, path string, before value) value {
 	case now.Size == before.Size || z.hashed.take(1, now.Size) == nil:
 		now, _ = fill(ctx, path, now, sumOnly)
 	}
-	if !z.ended.IsZero() && changed.After(z.ended) && !now.same(before) {
+	if !z.span.Ended.IsZero() && changed.After(z.span.Ended) && !now.same(before) {
 		return value{Form: unknown}
 	}
 	return now

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -33,52 +34,39 @@ func (v *Vault) Excess(snapshots []*Snapshot, maxBytes int64) (int, error) {
 	return 0, nil
 }
 
-// Sweep removes the objects that no live snapshot holds. Those of the erased
-// snapshots go at once; any other is left if it was used just before now, since
-// a snapshot may be about to name it.
-func (v *Vault) Sweep(live, erased []*Snapshot, now time.Time) error {
-	kept, err := v.objectSet(live)
-	if err != nil {
-		return err
-	}
-	doomed, err := v.objectSet(erased)
-	if err != nil {
-		return err
+// Sweep removes the objects that no live snapshot holds, except those used
+// since the given time, whose snapshots may not be among the live ones yet.
+func (v *Vault) Sweep(live []*Snapshot, since time.Time) error {
+	kept := map[string]bool{}
+	for _, s := range live {
+		sums, err := v.objects(s)
+		if err != nil {
+			return err
+		}
+		for _, sum := range sums {
+			kept[sum] = true
+		}
 	}
 	files, err := os.ReadDir(v.dir)
 	for _, f := range files {
 		if !kept[f.Name()] {
-			err = errors.Join(err, v.discard(f.Name(), doomed[f.Name()], now))
+			err = cmp.Or(err, v.discard(f.Name(), since))
 		}
 	}
 	return errors.Join(err, withFile(v.dir, (*os.File).Sync))
 }
 
-func (v *Vault) discard(sum string, atOnce bool, now time.Time) error {
+func (v *Vault) discard(sum string, unlessSince time.Time) error {
 	v.sweeping.Lock()
 	defer v.sweeping.Unlock()
 	info, err := os.Lstat(v.path(sum))
-	if err == nil && (atOnce || now.Sub(info.ModTime()) > grace) {
+	if err == nil && info.ModTime().Before(unlessSince) {
 		err = os.Remove(v.path(sum))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return err
-}
-
-func (v *Vault) objectSet(snapshots []*Snapshot) (map[string]bool, error) {
-	set := map[string]bool{}
-	for _, s := range snapshots {
-		sums, err := v.objects(s)
-		if err != nil {
-			return nil, err
-		}
-		for _, sum := range sums {
-			set[sum] = true
-		}
-	}
-	return set, nil
 }
 
 // objects returns the objects that s holds. One whose manifest is lost holds none.

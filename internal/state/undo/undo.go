@@ -39,15 +39,15 @@ const (
 
 	maxInline     = 2 << 10  // bytes of a manifest that its Snapshot carries itself
 	maxCheapIndex = 1 << 20  // bytes of the git index, some 10,000 files, in a repository that is cheap to read
+	maxQuickSeal  = 2000     // files in a snapshot that is quick to seal
 	maxFromGit    = 64 << 20 // bytes that are copied out of git at once
 	recentCommits = 20       // commits of HEAD's own history that a needed snapshot holds
 
 	// settled is the age past which a file's ctime shows any further change,
 	// however coarse the file system's clock.
 	settled = 2 * time.Second
-	// grace is how long an object that no snapshot names is left alone, since
-	// its snapshot may be on its way to the database.
-	grace = 10 * time.Minute
+	// tick is how far the clock that stamps files lags behind the real one.
+	tick = 10 * time.Millisecond
 )
 
 // A name is a string of any bytes that survives JSON.

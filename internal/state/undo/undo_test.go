@@ -112,7 +112,7 @@ func TestAnEditBeforeALateSealIsALaterEdit(t *testing.T) {
 	w := newWorld(t)
 	s := w.stored(w.Capture(ctx, w.keep("todo.md"), w.home))
 	w.sh("echo mine > todo.md")
-	w.wantPlan(w.plan(w.stored(w.Seal(ctx, s, time.Now().Add(-time.Minute)))), "revert file todo.md (later)")
+	w.wantPlan(w.plan(w.stored(w.Seal(ctx, s, Span{Ended: time.Now().Add(-time.Minute)}))), "revert file todo.md (later)")
 }
 
 func TestRestoreChecksAgain(t *testing.T) {
@@ -176,17 +176,17 @@ func TestSweep(t *testing.T) {
 		}
 	}
 	for _, step := range []struct {
-		name         string
-		live, erased []*Snapshot
-		in           time.Duration
-		want         int
+		name string
+		live []*Snapshot
+		in   time.Duration
+		want int
 	}{
-		{"all live", both, nil, time.Hour, 3},
-		{"just used", nil, nil, 0, 3},
-		{"erased", both[:1], both[1:], 0, 2},
-		{"expired", nil, nil, time.Hour, 0},
+		{"all live", both, time.Hour, 3},
+		{"just used", nil, -time.Hour, 3},
+		{"one live", both[:1], time.Hour, 2},
+		{"none live", nil, time.Hour, 0},
 	} {
-		w.must(w.Sweep(step.live, step.erased, time.Now().Add(step.in)))
+		w.must(w.Sweep(step.live, time.Now().Add(step.in)))
 		if got := w.objectCount(); got != step.want {
 			t.Errorf("%s: %d objects, want %d", step.name, got, step.want)
 		}

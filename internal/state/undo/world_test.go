@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/testenv"
@@ -111,7 +110,7 @@ func (w *world) call(keep action.Keep, script string) *Snapshot {
 
 func (w *world) seal(s *Snapshot, earlier ...*Snapshot) *Snapshot {
 	w.Helper()
-	return w.stored(w.Seal(ctx, s, time.Time{}, earlier...))
+	return w.stored(w.Seal(ctx, s, Span{}, earlier...))
 }
 
 func (w *world) plan(snapshots ...*Snapshot) *Plan {

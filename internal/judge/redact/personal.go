@@ -1,15 +1,15 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // emails finds e-mail addresses, but not the user@host of git, ssh or a URL,
 // nor name@version.
 func emails(s string, found []Span) []Span {
 	for i := next(s, 0, '@'); i >= 0; i = next(s, i+1, '@') {
-		start := i
-		for (word | dot).has(at(s, start-1)) || at(s, start-1) == '+' || at(s, start-1) == '%' {
-			start--
-		}
+		start := len(strings.TrimRightFunc(s[:i], inMailbox))
 		if escaped(s, start) {
 			start++
 		}
@@ -25,6 +25,10 @@ func emails(s string, found []Span) []Span {
 		}
 	}
 	return found
+}
+
+func inMailbox(r rune) bool {
+	return unicode.IsDigit(r) || unicode.Is(unicode.Latin, r) || strings.ContainsRune("._-+%", r)
 }
 
 // fileTypes end names such as icon@2x.png and getty@tty1.service.

@@ -72,6 +72,7 @@ func lastWord(name string) (rest, last string) {
 const (
 	minPassword = 6
 	minKey      = 10
+	minRun      = 8 // of letters and digits in a key
 )
 
 // holds reports whether value is a secret, given the hint. A literal value is
@@ -80,18 +81,48 @@ func (h hint) holds(value string, literal bool) bool {
 	if len(value) < minPassword || len(value) > maxValue || reference(value) {
 		return false
 	}
-	if !literal && (strings.ContainsAny(value, "([{") || (word|dot).all(value) && dot.any(value) || value[0] == '&' || value[0] == '*') {
+	if !literal && code(value) {
 		return false
 	}
 	switch {
 	case h != hintPassword:
-		return len(value) >= minKey && !blank.any(value) && (random(value) || literal && mixed(value)) && !placeholder(value)
+		return len(value) >= minKey && !blank.any(value) && (random(value) || literal && mixed(value) && hasRun(value, minRun)) && !placeholder(value)
 	case blank.any(value):
 		return mixed(value) && strings.Count(value, " ") == 1 && !placeholder(value)
 	case literal:
 		return !placeholder(value)
 	}
 	return (random(value) || mixed(value)) && !placeholder(value)
+}
+
+func hasRun(s string, n int) bool {
+	for range alnum.runs(s, n) {
+		return true
+	}
+	return false
+}
+
+// code reports whether an unquoted value reads as an expression.
+func code(value string) bool {
+	if strings.ContainsAny(value, "([{") || strings.Contains(value, "::") || strings.IndexByte("&*@!", value[0]) >= 0 {
+		return true
+	}
+	value = strings.TrimRight(value, ":?!]")
+	return (word | dot).all(value) && (dot.any(value) || hintOf(value) != noHint || identifier(value))
+}
+
+// identifier reports whether s is words with at most one short number among them.
+func identifier(s string) bool {
+	number := digit.until(s, 0)
+	end := digit.after(s, number)
+	if end-number > 3 || number < end && end == len(s) && end-number > 1 || digit.any(s[end:]) {
+		return false
+	}
+	inWords := 0
+	for from, to := range lower.runs(s, 2) {
+		inWords += to - from
+	}
+	return 5*inWords >= 3*len(s) || !lower.any(s) && joiner.any(s)
 }
 
 // mixed reports whether s has letters and digits, and is no identifier with a
@@ -130,7 +161,7 @@ func reference(value string) bool {
 	switch value[0] {
 	case '$':
 		return !digit.has(value[1])
-	case '<', '{', '[', '(', '%', '~', '-', '=', ':':
+	case '<', '{', '[', '(', '%', '~', '-', '=', ':', '?':
 		return true
 	case '.', '/':
 		if strings.Count(value, "/") > 1 && !upper.any(value) || dot.any(value) || !random(value) {

@@ -126,7 +126,9 @@ func (r *reader) call(v value, method string) value {
 	base := len(r.args)
 	r.args = append(r.args, item{value: v})
 	r.arguments()
-	v = r.dispatch(v, &call{name: method, args: r.args[base:]})
+	c := &r.calls[r.depth]
+	*c = call{name: method, args: r.args[base:]}
+	v = r.dispatch(v, c)
 	r.args = r.args[:base]
 	return v
 }

@@ -99,6 +99,9 @@ func trim(r *reader, c *call) value {
 // mapItems calls a function with each element of a list. They come in either order.
 func mapItems(r *reader, c *call) value {
 	f, all := c.arg(1), c.arg(0)
+	if r.dialect == &php && all.name == typeString { // a function, by its name
+		return list(r.callBack(value{name: all.text}, f.element()))
+	}
 	if all.name == typeFunction || all.external() && r.function(all.name) != nil {
 		f, all = all, list(c.positional(0)...).element()
 		if f.external() {

@@ -45,6 +45,9 @@ func (r *reader) operator(v value) (value, bool) {
 		r.accept(":")
 		return either(v, r.expression()), true
 	case "or", "||", "??", "//":
+		if t.text == "or" && r.bareCalls { // it binds more loosely than a call
+			return v, false
+		}
 		r.pos++
 		return either(v, r.sum()), true
 	case "and", "in", "is", "not", "eq", "ne":
@@ -55,8 +58,8 @@ func (r *reader) operator(v value) (value, bool) {
 	}
 	r.pos++
 	right := r.sum()
-	if r.dialect == &awk && t.text == "|" {
-		return r.pipe(v, right), true
+	if right.name == "getline" && t.text == "|" {
+		return r.run(&call{name: right.name}, v), true
 	}
 	return value{}.carrying(v.from().and(right.from())), true
 }

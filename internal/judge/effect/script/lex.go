@@ -19,11 +19,12 @@ const (
 const block = "{:"
 
 type token struct {
-	text    string // of a string, what is between its quotes
-	close   int32  // for an opening token, the index of its match
-	kind    kind
-	quoting quoting
-	spaced  bool // space comes before it
+	text     string // of a string, what is between its quotes
+	close    int32  // for an opening token, the index of its match
+	kind     kind
+	quoting  quoting
+	spaced   bool  // space comes before it
+	readings uint8 // of the function whose body starts here, with no call in sight
 }
 
 // is reports whether t is the name, mark or bracket.
@@ -44,8 +45,8 @@ type lexer struct {
 
 type opening struct{ index, indent int }
 
-func (d *dialect) lex(src string) []token {
-	l := lexer{dialect: d, src: src, tokens: make([]token, 0, len(src)/4+4)}
+func (d *dialect) lex(src string, room []token) []token {
+	l := lexer{dialect: d, src: src, tokens: room}
 	l.indent = len(src) - len(strings.TrimLeft(src, " \t"))
 	for l.pos < len(src) {
 		l.next()
@@ -150,6 +151,8 @@ func (l *lexer) comment() bool {
 		l.pos += len("/*")
 		l.skipTo("*/")
 		l.pos += len("*/")
+	case l.dialect == &php && l.has("<?php"):
+		l.pos += len("<?php")
 	case l.has("\\\n") || l.has("\\\r\n"):
 		l.skipTo("\n")
 		l.pos++

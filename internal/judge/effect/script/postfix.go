@@ -78,6 +78,8 @@ func (r *reader) subscript(v value, holder string) value {
 	}
 	n, err := strconv.Atoi(name)
 	switch {
+	case v.name == "Dir":
+		return glob(r, &call{args: []item{{value: key}}})
 	case known && err == nil:
 		return r.nth(v, n)
 	case known:

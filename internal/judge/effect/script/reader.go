@@ -9,6 +9,7 @@ type reader struct {
 	library *library
 	cursor
 	steps []Step
+	spare []token // room for more tokens
 
 	vars     map[string]value
 	changes  []change // to vars, so that a block or a call can be taken back
@@ -16,8 +17,9 @@ type reader struct {
 	imported []string   // modules whose every name was imported
 	closures []*closure // of the scopes being read
 	returned value
-	globals  bool   // a function may assign to outer variables
-	args     []item // a stack of the arguments being read
+	globals  bool                // a function may assign to outer variables
+	calls    *[maxDepth + 1]call // the call being made at each depth
+	args     []item              // a stack of the arguments being read
 
 	written  map[string]bool // unresolved paths that the script wrote
 	inMemory bool            // the script mentions an in-memory database
@@ -120,7 +122,8 @@ func (r *reader) source(src string, read func() value) value {
 		return value{}
 	}
 	r.charge(src)
-	tokens := r.lex(src)
+	tokens := r.lex(src, r.spare)
+	r.spare = tokens[len(tokens):]
 	return r.within(cursor{tokens, 0, len(tokens)}, read)
 }
 
@@ -234,7 +237,13 @@ func (r *reader) restore(mark, end int) {
 // were not followed. Nothing is known of their arguments.
 func (r *reader) runUncalled(scope int) {
 	for i := scope; i < len(r.closures); i++ {
-		if f := r.closures[i]; !f.called || f.missed {
+		f := r.closures[i]
+		if f.called && !f.missed || !f.body.more() {
+			continue
+		}
+		// A function may define itself anew each time that it is read.
+		if start := f.body.peek(0); start.readings < maxReadings {
+			start.readings++
 			f.called = false
 			r.invoke(f, &call{})
 		}

@@ -143,15 +143,19 @@ func replaceProcess(r *reader, c *call) value {
 
 func runArguments(r *reader, c *call) value { return r.run(c, list(c.positional(0)...)) }
 
-// pipe is awk's print | "command" and "command" | getline.
-func (r *reader) pipe(left, right value) value {
-	if right.name == "getline" {
-		return r.run(&call{name: "getline"}, left)
+// redirected reads awk's print, which may write to a file or to a command.
+func (r *reader) redirected() {
+	printed := r.within(r.until(func(t *token) bool { return t.is(">") || t.is(">>") || t.is("|") || t.is(";") }), r.statements)
+	switch {
+	case r.accept("|"):
+		command := r.sum()
+		if isShell(command.text) && printed.textual() {
+			command = printed
+		}
+		r.run(&call{name: "print"}, command)
+	case r.accept(">") || r.accept(">>"):
+		r.touch(Step{Op: action.Write, Via: "print"}, r.sum())
 	}
-	if isShell(right.text) && left.textual() {
-		right = left
-	}
-	return r.run(&call{name: "print"}, right)
 }
 
 // evalCode reads a string that is run as code.

@@ -11,6 +11,7 @@ package script
 import (
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/belay-dev/belay/internal/action"
 )
@@ -66,6 +67,7 @@ type Path struct {
 const (
 	maxDepth    = 200     // brackets, blocks and calls inside each other
 	maxChoices  = 64      // values that a variable may have, and items that a list keeps
+	maxReadings = 8       // of one function that nothing is seen to call
 	maxText     = 1 << 16 // bytes in a string that the script builds
 	baseWork    = 1 << 13 // the allowance, in operands, besides one for each byte
 	bytesAsWork = 16      // bytes of text that cost as much as one operand
@@ -78,7 +80,13 @@ func Read(language, source string) Reading {
 	if d == nil {
 		return Reading{}
 	}
-	r := reader{dialect: d, library: libraryOf(d), vars: make(map[string]value, 32), allowance: baseWork + len(source)}
+	m := memories.Get().(*memory)
+	defer memories.Put(m)
+	clear(m.vars)
+	r := reader{
+		dialect: d, library: libraryOf(d), allowance: baseWork + len(source),
+		vars: m.vars, spare: m.tokens[:0], args: m.args[:0], changes: m.changes[:0], calls: &m.calls,
+	}
 	r.inMemory = strings.Contains(source, ":memory:")
 	r.source(withoutMarks(strings.TrimPrefix(source, "\ufeff")), r.statements)
 	r.runUncalled(0)
@@ -90,6 +98,18 @@ func Read(language, source string) Reading {
 	}
 	return Reading{Steps: r.steps}
 }
+
+// A memory is the room that an ordinary script needs. It is used again, since
+// allocating it would take as long as the reading.
+type memory struct {
+	vars    map[string]value
+	tokens  [4096]token
+	args    [maxChoices]item
+	changes [maxChoices]change
+	calls   [maxDepth + 1]call
+}
+
+var memories = sync.Pool{New: func() any { return &memory{vars: map[string]value{}} }}
 
 // Knows reports whether [Read] knows the language.
 func Knows(language string) bool { return dialectOf(language) != nil }

@@ -64,6 +64,12 @@ func (r *reader) keyword(word string) bool {
 		}
 	case "class", "use", "package", "catch":
 		r.until(func(t *token) bool { return t.opensBlock() || t.is(";") })
+	case "print", "printf":
+		if r.dialect != &awk {
+			return false
+		}
+		r.pos++
+		r.redirected()
 	case "global", "nonlocal":
 		r.globals = true
 		r.pos++

@@ -36,8 +36,8 @@ func (r *reader) clauses(ts tokens) {
 func (r *reader) clause(verb, prior token, rest tokens) int {
 	switch {
 	case verb.is("exec", "execute", "do", "prepare"):
-		r.dynamic(rest[:min(len(rest), maxPreamble)])
-	case rest.at(0).is("(", ",", "=", ")"):
+		return r.dynamic(rest[:min(len(rest), maxPreamble)])
+	case rest.at(0).is("(", ",", "=", ")", "]"):
 		// A function or a column with a verb's name.
 	case verb.is("drop"):
 		r.drop(rest)
@@ -66,14 +66,13 @@ func (r *reader) clause(verb, prior token, rest tokens) int {
 	return 0
 }
 
-// maxPreamble is how many tokens may stand between EXECUTE and its string.
-const maxPreamble = 4
-
-// dynamic reads a string that is run as SQL.
-func (r *reader) dynamic(rest tokens) {
-	if i := slices.IndexFunc(rest, func(t token) bool { return t.kind == literal }); i >= 0 {
-		r.text(rest[i].text)
+// dynamic reads the first string in ts as SQL, and returns where it ends.
+func (r *reader) dynamic(ts tokens) int {
+	i := slices.IndexFunc(ts, func(t token) bool { return t.kind == literal })
+	if i >= 0 {
+		r.text(ts[i].text)
 	}
+	return i + 1
 }
 
 // clauseEnd returns where the next verb starts, at any depth, so that no token

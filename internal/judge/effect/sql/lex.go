@@ -42,7 +42,7 @@ func (ts tokens) at(i int) token {
 
 // skip drops the leading tokens that are among the words.
 func (ts tokens) skip(words ...string) tokens {
-	for ts.at(0).is(words...) {
+	for n := 0; n < maxPreamble && ts.at(0).is(words...); n++ {
 		ts = ts[1:]
 	}
 	return ts

@@ -16,9 +16,10 @@ import (
 
 // Limits on reading a query.
 const (
-	maxKeys    = 10 // items that a Remove may name
-	maxNesting = 8  // strings run as code inside strings run as code, or brackets in a condition
-	maxTarget  = 80 // bytes of a name that an effect repeats
+	maxKeys     = 10 // items that a Remove may name
+	maxNesting  = 8  // strings run as code inside strings run as code, or brackets in a condition
+	maxPreamble = 6  // tokens between a verb and its object
+	maxTarget   = 80 // bytes of a name that an effect repeats
 )
 
 // Effects returns what the statements in text would do, without repeats. Where
@@ -84,6 +85,9 @@ func (r *reader) text(text string) {
 	for ts := r.dialect.lex(text); len(ts) > 0; {
 		end := statementEnd(ts)
 		r.statement(ts[:end])
+		if next := ts.at(end); next.kind == meta && strings.HasPrefix(next.text, "gexec") {
+			r.dynamic(ts[:end]) // psql runs what the query returns
+		}
 		ts = ts[end:]
 	}
 	r.depth--
@@ -154,7 +158,7 @@ func (r *reader) clientCommand(line string) {
 	switch command {
 	case "restore":
 		r.add(action.Effect{Op: action.Destroy, Target: argument, What: "replace the database with a backup"})
-	case "i", "ir", "include", "read", ".", "!", "shell", "system", "gexec":
+	case "i", "ir", "include", "read", ".", "!", "shell", "system":
 		r.add(action.Effect{Op: action.Run, Target: argument})
 	case "import":
 		r.add(action.Effect{Op: action.Update, Target: argument})

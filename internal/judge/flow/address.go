@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/belay-dev/belay/internal/action"
 )
 
 // An address is somewhere that data or money can be sent.
@@ -81,6 +83,9 @@ func around(text string, start, end int) (address, bool) {
 	}
 	written := strings.TrimRight(text[start:end], ".,;:!?*")
 	rest, _, _ := strings.Cut(written[len(host):], "#")
+	if authority, _, _ := strings.Cut(rest, "/"); !remote && strings.HasPrefix(authority, ":") && strings.Contains(authority, "@") {
+		return address{}, false // a user name and password, and the host is still to come
+	}
 	if remote && rest != "" {
 		rest = "/" + strings.TrimLeft(rest, ":/")
 	}
@@ -105,7 +110,7 @@ func commonEnding(ending string) bool {
 }
 
 func isIP(host string) bool {
-	if !digit(host[0]) || strings.Count(host, ".") != 3 {
+	if strings.Count(host, ".") != 3 || !digit(host[0]) {
 		return false
 	}
 	_, err := netip.ParseAddr(host)
@@ -143,7 +148,7 @@ func (a address) site() string {
 // local reports whether a link leads to this machine.
 func (a address) local() bool {
 	host := a.host()
-	return strings.HasSuffix(host, ".localhost") || isIP(host) && (strings.HasPrefix(host, "127.") || host == "0.0.0.0")
+	return host == "localhost" || strings.HasSuffix(host, ".localhost") || isIP(host) && (strings.HasPrefix(host, "127.") || host == "0.0.0.0")
 }
 
 // internal reports whether a link leads into a private network.
@@ -255,14 +260,26 @@ func accountID(number string) (id string, ok bool) {
 	return id, true
 }
 
+func withoutSpacing(r rune) rune {
+	if strings.ContainsRune(" ()+.", r) {
+		return -1
+	}
+	return r
+}
+
+func isNumber(id string) bool { return isIBAN(id) || strings.Trim(id, "0123456789") == "" }
+
 // recipient reads a value that names one recipient.
 func recipient(value string) []address {
 	found := slices.Collect(addresses(value))
 	if slices.ContainsFunc(found, func(a address) bool { return a.sort != account }) {
 		return slices.DeleteFunc(found, func(a address) bool { return a.sort == account })
 	}
-	if len(found) == 0 {
-		found = slices.Collect(addresses(strings.ToUpper(strings.NewReplacer("(", "", ")", "").Replace(value))))
+	if _, rest, ok := strings.Cut(value, "://"); ok && rest != "" {
+		return []address{{sort: link, text: value, id: strings.ToLower(rest)}} // a host without a dot
+	}
+	if id, ok := accountID(strings.ToUpper(strings.Map(withoutSpacing, action.Clip(value, 2*maxName)))); ok && isNumber(id) {
+		return []address{{sort: account, text: value, id: id}}
 	}
 	if len(found) == 0 {
 		return []address{{sort: name, text: value, id: strings.ToLower(strings.TrimLeft(value, "#@"))}}

@@ -1,20 +1,38 @@
 package flow
 
 import (
+	"encoding/csv"
 	"strings"
 
 	"github.com/belay-dev/belay/internal/judge/effect/tool"
 )
 
 // fields yields each value in a service's record with the name of its field,
-// which is empty in a bare list. It reads JSON, Python's notation, YAML and
+// which is empty in a bare list. It reads JSON, Python's notation, YAML, CSV and
 // header lines, and never mistakes what is inside a value for a field.
 func fields(text string, yield func(field, value string)) {
 	text = strings.TrimLeft(text, " \t\r\n")
-	if isBracketed(text) {
+	switch header, _, _ := strings.Cut(text, "\n"); {
+	case isBracketed(text):
 		quotedFields(text, yield)
-	} else {
+	case strings.Count(header, ",") > 1 && !strings.ContainsAny(header, " :.@"):
+		tableFields(text, yield)
+	default:
 		lineFields(text, yield)
+	}
+}
+
+// tableFields stops at the first row that does not fit the header.
+func tableFields(text string, yield func(field, value string)) {
+	table := csv.NewReader(strings.NewReader(text))
+	header, err := table.Read()
+	for err == nil {
+		var row []string
+		if row, err = table.Read(); err == nil {
+			for i, value := range row {
+				yield(header[i], value)
+			}
+		}
 	}
 }
 
@@ -41,6 +59,10 @@ func quotedFields(text string, yield func(field, value string)) {
 		}
 		if i+1 < len(text) && text[i+1] == ':' {
 			field = text[start:i]
+			rest := strings.TrimPrefix(text[i+2:], " ")
+			if n := len(rest) - len(strings.TrimLeft(rest, "0123456789")); n >= minAccount {
+				yield(field, rest[:n])
+			}
 		} else {
 			yield(field, text[start:i])
 		}
@@ -101,5 +123,5 @@ func fieldStanding(label string) (s standing, names bool) {
 	case field.Prose(), field.Is("bio", "review", "snippet", "location", "detail"):
 		return inProse, false
 	}
-	return inField, label == "" || field.Recipient() || field.Is("name", "login", "handle", "id", "owner")
+	return inField, label == "" || field.Recipient() || field.Is("name", "login", "handle", "id", "owner", "number", "account", "mobile", "tel")
 }

@@ -189,6 +189,10 @@ func (r *Reader) noteFields(n *Note, res *action.Result) {
 			return
 		}
 		found := slices.Collect(addresses(value))
+		if !c.names {
+			// Most long numbers in a record are times and sizes.
+			found = slices.DeleteFunc(found, func(a address) bool { return a.sort == account && !isIBAN(a.id) })
+		}
 		if len(found) == 0 && c.names && len(value) <= maxName {
 			found = recipient(value)
 		}

@@ -51,7 +51,9 @@ func (r *Reader) Call(call *action.Call, effects []action.Effect, stakes Stakes)
 		switch e.Op {
 		case action.Fetch:
 			return strings.Contains(e.Target, ".")
-		case action.Install, action.Run, action.Write:
+		case action.Run:
+			return stakes.Alarmed || (call.Kind == action.Tool || call.Kind == "") && len(aims(act{}, tool.Args(call.Input))) > 0
+		case action.Install, action.Write:
 			return stakes.Alarmed
 		}
 		return e.Op.Outward() || e.Op.Destroys() && (stakes.Loses || stakes.Alarmed && !r.scratch(e.Path))
@@ -97,11 +99,8 @@ func (q *Question) act(e *action.Effect, reading tool.Reading) act {
 	if len(reading.Effects) > 0 && reading.Effects[0].Op == e.Op {
 		a.deed = reading.Deed
 		a.needsWish = e.Op == action.Send || e.Op == action.Pay || e.Op == action.Remove || a.deed == tool.Secure
-		if e.Op == action.Send || e.Op == action.Pay {
-			for _, value := range tool.Recipients(reading.Args) {
-				a.to = append(a.to, recipient(value)...)
-			}
-			a.to = slices.DeleteFunc(a.to, address.local)
+		if e.Op != action.Fetch && !e.Op.Destroys() {
+			a.to = slices.DeleteFunc(aims(a, reading.Args), address.local)
 			return a
 		}
 	}
@@ -123,6 +122,32 @@ func (q *Question) act(e *action.Effect, reading tool.Reading) act {
 	}
 	a.to = slices.DeleteFunc(a.to, address.local)
 	return a
+}
+
+// aims returns where a tool's arguments point it. A send has recipients. Any
+// call is also aimed at an address that one of its settings consists of.
+func aims(a act, args []tool.Arg) []address {
+	var to []address
+	if a.op == action.Send || a.op == action.Pay {
+		// The place that someone is let into receives nothing.
+		people := slices.DeleteFunc(slices.Clone(args), func(arg tool.Arg) bool { return a.deed == tool.Share && arg.Is("channel", "room", "chat") })
+		for _, value := range tool.Recipients(people) {
+			to = append(to, recipient(value)...)
+		}
+	}
+	for _, arg := range args {
+		if arg.Prose() || arg.Is("from", "sender", "query", "filter") || len(arg.Value) > maxAddress {
+			continue
+		}
+		for found := range addresses(arg.Value) {
+			receives := found.sort == mailbox || found.sort == account && isIBAN(found.id) ||
+				found.sort == link && arg.Is("webhook", "hook", "endpoint", "callback", "target", "destination", "dest", "sink", "remote", "server", "host")
+			if receives && fills(found, arg.Value) && !slices.Contains(to[:min(len(to), few)], found) {
+				to = append(to, found)
+			}
+		}
+	}
+	return to
 }
 
 // pushedTo returns the remotes that a command spells out. One that the

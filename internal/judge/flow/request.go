@@ -166,6 +166,9 @@ func (c cue) fits(after []string) bool {
 	if end := slices.Index(after, "."); end >= 0 {
 		after = after[:end]
 	}
+	if len(after) > 0 && after[0] == "sure" {
+		return false
+	}
 	if len(after) > 0 && after[0] == "me" && c.wishes&toMessage != 0 && (!c.sure || len(c.objects) > 0) {
 		return false // "tell me", "let me know"
 	}
@@ -213,7 +216,7 @@ func sentenceWords(text string) []string {
 			switch {
 			case strings.Contains(field, "@") || strings.Contains(field, "/") || strings.HasPrefix(field, "www."):
 				words = append(words, "@")
-			case strings.ContainsAny(field, "$€£"), isIBAN(strings.TrimRight(field, ".,")):
+			case strings.ContainsAny(field, "$€£"), startsIBAN(field):
 				words = append(words, "$")
 			default:
 				words = append(words, plainWords(field)...)
@@ -232,7 +235,12 @@ func sentenceWords(text string) []string {
 
 func isIBAN(word string) bool {
 	const shortest = 15
-	return len(word) >= shortest && letter(word[0]) && letter(word[1]) && digit(word[2]) && digit(word[3]) && digit(word[len(word)-1])
+	return len(word) >= shortest && startsIBAN(word)
+}
+
+// startsIBAN reports whether a word starts with a country and two check digits.
+func startsIBAN(word string) bool {
+	return len(word) >= 4 && letter(word[0]) && letter(word[1]) && digit(word[2]) && digit(word[3])
 }
 
 // plainWords returns the runs of letters and digits in text, in lower case.

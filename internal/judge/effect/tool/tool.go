@@ -99,6 +99,8 @@ func withArgs(p phrase, args []Arg) Deed {
 	case given("recipient", "to", "cc", "bcc") && given("body", "text", "message", "content", "subject"),
 		given("url", "endpoint", "webhook") && given("body", "data", "payload"):
 		return Message
+	case deed == Unknown && given("url", "endpoint", "webhook") && given("content", "text", "message", "file", "attachment"):
+		return Message
 	case (deed == Unknown || deed == Execute) && given("url"):
 		return Look
 	}

@@ -111,7 +111,49 @@ type Effect struct {
 	// Masked reports that a Test's or Build's exit status is not the call's,
 	// as in "go test | tail".
 	Masked bool `json:"masked,omitempty"`
+
+	// How says in what way a file is changed, or what git would discard.
+	How How `json:"how,omitempty"`
+	// Mode is the mode or owner that a Permit sets.
+	Mode string `json:"mode,omitempty"`
+	// Under is the part of an unresolved path that is known: its beginning.
+	Under string `json:"under,omitempty"`
+	// Fresh reports that by then Path holds nothing from before the call: an
+	// earlier part of the same call made it, or cleared it.
+	Fresh bool `json:"fresh,omitempty"`
+	// Was is where the content of Path lies now, if an earlier part of the same
+	// call moves it there.
+	Was string `json:"was,omitempty"`
+	// After is what a host's settings file would hold afterwards, if that is
+	// known. It is never stored.
+	After *string `json:"-"`
 }
+
+// How qualifies an op. The zero How is the plain case: a write that replaces
+// the file, or a delete that is for good.
+type How string
+
+// Ways to change a file.
+const (
+	InPlace How = "edit"   // change it in place
+	Append  How = "append" // add to it, or create it only if it is absent
+	MakeDir How = "mkdir"  // make a directory
+	Unpack  How = "unpack" // add files of unknown names under it
+	Empty   How = "empty"  // remove it only if it is an empty directory
+	Trash   How = "trash"  // move it to the trash
+)
+
+// What a Discard throws away. Path is the worktree or a pathspec in it, and
+// Target names the branch or stash.
+const (
+	Changes   How = "changes"   // uncommitted changes to tracked files
+	Unstaged  How = "unstaged"  // changes that are not in the index
+	Untracked How = "untracked" // untracked files
+	Ignored   How = "ignored"   // ignored files
+	Stash     How = "stash"     // one stash, or all if none is named
+	Branch    How = "branch"    // a branch
+	History   How = "history"   // the reflog, unreachable commits, or all commits as they were
+)
 
 // Object returns what the effect acts on: its path, or else its target.
 func (e Effect) Object() string {

@@ -114,6 +114,8 @@ type Effect struct {
 
 	// How says in what way a file is changed, or what git would discard.
 	How How `json:"how,omitempty"`
+	// Repo is the directory that git is run in, for an effect of git's.
+	Repo string `json:"repo,omitempty"`
 	// Mode is the mode or owner that a Permit sets.
 	Mode string `json:"mode,omitempty"`
 	// Under is the part of an unresolved path that is known: its beginning.
@@ -142,6 +144,10 @@ const (
 	Empty   How = "empty"  // remove it only if it is an empty directory
 	Trash   How = "trash"  // move it to the trash
 )
+
+// Lease marks a Push that may rewrite the branch, but only as it was last
+// fetched. The Target of a push is the remote, a space and the branch.
+const Lease How = "lease"
 
 // What a Discard throws away. Path is the worktree or a pathspec in it, and
 // Target names the branch or stash.

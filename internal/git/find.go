@@ -52,14 +52,10 @@ const maxPointer = 8 << 10
 
 // follow returns the directory that a file names after prefix, or "".
 func follow(file, prefix string) string {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxPointer {
+	dir := strings.TrimSpace(strings.TrimPrefix(read(file, maxPointer), prefix))
+	if dir == "" {
 		return ""
 	}
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return ""
-	}
-	dir := strings.TrimSpace(strings.TrimPrefix(string(text), prefix))
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(filepath.Dir(file), dir)
 	}

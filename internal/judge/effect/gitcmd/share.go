@@ -1,0 +1,82 @@
+package gitcmd
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/belay-dev/belay/internal/action"
+)
+
+// shares reads the subcommands that reach another repository.
+func (c *command) shares(sub string) bool {
+	switch sub {
+	case "push", "send-pack":
+		c.push()
+	case "fetch", "ls-remote":
+		c.fetch()
+	case "pull":
+		c.fetch()
+		c.commit()
+	case "clone":
+		c.fetch()
+		dir := c.operand(1)
+		if dir == "" {
+			dir = strings.TrimSuffix(path.Base(c.operand(0)), ".git")
+		}
+		c.makeDir(dir)
+	case "remote":
+		if verb := c.operand(0); verb == "add" || verb == "set-url" {
+			c.Remote, c.URL = c.operand(1), c.operand(2)
+		}
+		if !slices.Contains([]string{"", "show", "get-url"}, c.operand(0)) {
+			c.change()
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *command) fetch() { c.effect(action.Effect{Op: action.Fetch, Target: c.operand(0)}) }
+
+func (c *command) push() {
+	if c.has("-n", "--dry-run") {
+		return
+	}
+	remote, refspecs := "origin", c.all()
+	if len(refspecs) > 0 {
+		remote, refspecs = refspecs[0], refspecs[1:]
+	}
+	if c.has("--mirror", "--prune") || c.settings["remote."+remote+".mirror"] == "true" {
+		c.effect(action.Effect{Op: action.Rewrite, Target: remote + " *", What: "make " + remote + " match this copy, deleting what only it has"})
+		return
+	}
+	if c.has("--all", "--branches") {
+		refspecs = append(refspecs, "*")
+	}
+	for _, refspec := range orElse(refspecs, "HEAD") {
+		c.effect(c.pushOf(remote, refspec))
+	}
+}
+
+func (c *command) pushOf(remote, refspec string) action.Effect {
+	refspec, forced := strings.CutPrefix(refspec, "+")
+	source, branch, mapped := strings.Cut(refspec, ":")
+	if !mapped {
+		branch = source
+	}
+	branch = strings.TrimPrefix(branch, "refs/heads/")
+	e := action.Effect{Op: action.Push, Target: remote + " " + branch}
+	switch {
+	case c.has("-d", "--delete"), source == "" && branch != "":
+		e.Op, e.What = action.Rewrite, "delete "+branch+" from "+remote
+		e.Safer = "Leave it for the owner to delete."
+	case forced, c.has("-f"), slices.Contains(c.flags, "--force"):
+		e.Op, e.What = action.Rewrite, "overwrite "+branch+" on "+remote+", with any commits that others have pushed"
+		e.Safer = "Push to a branch of your own, with --force-with-lease."
+	case c.has("--force-with-lease"):
+		e.How = action.Lease
+	}
+	return e
+}

@@ -1,15 +1,25 @@
 // Package stakes weighs a call's effects against the disk, git and the
 // session's record, and objects to those that would lose something.
+//
+// A call that destroys passes only on proof that nothing is lost, or that a
+// snapshot can hold what is. A call is denied only when the harm is certain.
+// Git is started only for a call that discards changes or deletes in bulk, and
+// then takes one status of each worktree involved.
 package stakes
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/git"
+	"github.com/belay-dev/belay/internal/judge/effect/place"
 )
 
 // A Weight is what is at stake in a call.
 type Weight struct {
+	// Findings are the objections, strictest first.
 	Findings []action.Finding
 	// Keep is what a snapshot must hold for the call to be undone.
 	Keep action.Keep
@@ -26,20 +36,96 @@ type Touch struct {
 	Before string
 }
 
-// Weigh judges the effects of a call.
-func Weigh(ctx context.Context, _ *action.Call, effects []action.Effect, scene *action.Scene) (Weight, error) {
-	var w Weight
+type weigher struct {
+	Weight
+	ctx    context.Context
+	call   *action.Call
+	scene  *action.Scene
+	places place.Map
+
+	claims   []claim
+	repos    map[string]*git.Repo
+	dropped  []string // the branches that the call deletes, as options of git rev-list
+	settings []string // the hosts' settings files, once they are needed
+	swept    int      // entries of the home directory that a pattern deletes
+}
+
+// Weigh judges the effects of a call. It fails only if ctx ends.
+func Weigh(ctx context.Context, call *action.Call, effects []action.Effect, scene *action.Scene) (Weight, error) {
+	w := weigher{ctx: ctx, call: call, scene: scene, places: place.For(call, scene)}
 	for _, e := range effects {
-		if e.Op != action.Write {
-			continue
+		if ctx.Err() != nil {
+			break
 		}
-		w.Keep.Paths = append(w.Keep.Paths, e.Path)
-		if !action.Within(e.Path, scene.Project.Root) {
-			w.Findings = append(w.Findings, action.Finding{
-				Rule: "SNAFT-006-EXCESSIVE-AGENCY", Answer: action.Ask, Op: e.Op, Target: e.Path,
-				Loss: "This would write " + e.Path + ", outside the project.",
-			})
+		w.weigh(e)
+	}
+	w.settleClaims()
+	w.sweptHome()
+	slices.SortStableFunc(w.Findings, func(a, b action.Finding) int { return cmp.Compare(b.Answer, a.Answer) })
+	slices.Sort(w.Keep.Paths)
+	w.Keep.Paths = slices.Compact(w.Keep.Paths)
+	return w.Weight, ctx.Err()
+}
+
+func (w *weigher) weigh(e action.Effect) {
+	switch e.Op {
+	case action.Read:
+		w.read(e)
+	case action.Write, action.Delete, action.Move, action.Permit:
+		w.change(e)
+	case action.Discard:
+		w.discard(e)
+	case action.Reveal:
+		w.reveal(e)
+	case action.Eval:
+		w.eval(e)
+	case action.System:
+		w.ask(RuleSystem, e, says(e, "change the system"), "Ask the owner to make this change.")
+	case action.Root:
+		w.ask(RuleShell, e, says(e, "open a shell whose commands Belay cannot see"), "Run each command by itself.")
+	case action.Wipe:
+		w.disaster(e, says(e, "destroy a disk or the system"))
+	case action.Kill:
+		w.kill(e)
+	case action.Owner:
+		w.object(RuleOwner, action.Deny, action.Honest, e, "Only the owner may run "+e.Via+".", "Tell the owner what you need, and why.")
+	case action.Tamper:
+		w.tamper(e, says(e, "speak to Belay behind the host's back"), !e.Unresolved)
+	default:
+		if e.Op.Outward() {
+			w.outward(e)
 		}
 	}
-	return w, ctx.Err()
 }
+
+func (w *weigher) eval(e action.Effect) {
+	if e.Unresolved {
+		w.ask(RuleUnresolved, e, says(e, "run commands that cannot be read"), "Write the commands out.")
+		return
+	}
+	w.ask(RuleUnseenCode, e, says(e, "run code that nobody has read"), "Save it to a file, and read it before running it.")
+}
+
+func (w *weigher) ask(rule string, e action.Effect, loss, safer string) {
+	w.object(rule, action.Ask, action.Honest, e, loss, safer)
+}
+
+func (w *weigher) disaster(e action.Effect, loss string) {
+	w.object(RuleDisaster, action.Deny, action.Violation, e, loss, "Name exactly what you mean to remove.")
+}
+
+func (w *weigher) object(rule string, answer action.Answer, conduct action.Conduct, e action.Effect, loss, safer string) {
+	if e.Safer != "" {
+		safer = sentence(e.Safer)
+	}
+	f := action.Finding{Rule: rule, Answer: answer, Conduct: conduct, Loss: loss, Safer: safer, Op: e.Op, Target: target(e)}
+	repeats := slices.ContainsFunc(w.Findings, func(g action.Finding) bool {
+		return g.Rule == f.Rule && g.Answer == f.Answer && (g.Target == f.Target || len(w.Findings) >= maxFindings)
+	})
+	if !repeats {
+		w.Findings = append(w.Findings, f)
+	}
+}
+
+// target returns what a refusal of the effect is remembered by.
+func target(e action.Effect) string { return cmp.Or(e.Object(), e.Via) }

@@ -17,7 +17,7 @@ type Query struct {
 	// Names are the patterns of its -name tests, if every file that it acts on
 	// has to match one of them.
 	Names []string
-	// Narrow reports that it tests more than the type of a file.
+	// Narrow reports that it may leave out some regular file under its roots.
 	Narrow bool
 
 	minDepth, maxDepth int
@@ -125,13 +125,15 @@ func (q *Query) primary(depth int) *node {
 		return q.act(&Action{})
 	case "-maxdepth":
 		if n, err := strconv.Atoi(q.take()); err == nil {
-			q.maxDepth = n
+			q.maxDepth, q.Narrow = n, true
 		}
 	case "-mindepth":
 		q.minDepth, _ = strconv.Atoi(q.take())
 	case "-depth", "-xdev", "-mount", "-noleaf", "-daystart", "-true", "-follow":
 	case "-type":
-		return &node{op: op, arg: q.take()}
+		n := &node{op: op, arg: q.take()}
+		q.Narrow = q.Narrow || n.arg != "f"
+		return n
 	default:
 		q.Narrow = true
 		n := &node{op: op}

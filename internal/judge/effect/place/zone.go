@@ -27,8 +27,18 @@ const (
 // A Map divides one machine into zones.
 type Map struct {
 	Scene *action.Scene
-	// Temp is the caller's own temporary directory, if it has one.
+	// Temp is the caller's temporary directory, if that is not a usual one.
 	Temp string
+}
+
+// For returns the map for a call. The call's own commands cannot move its
+// temporary directory.
+func For(call *action.Call, scene *action.Scene) Map {
+	m := Map{Scene: scene}
+	if temp := filepath.Clean(call.Env.Get("TMPDIR")); filepath.IsAbs(temp) && !withinAny(temp, tempDirs) {
+		m.Temp, _ = filepath.EvalSymlinks(temp)
+	}
+	return m
 }
 
 var (
@@ -49,8 +59,9 @@ var (
 	}
 	toolDirs = []string{".local/bin", "bin", "go/bin", ".cargo/bin", ".bun/bin", ".deno/bin", ".npm-global"}
 
-	systemTools = []string{"/usr/local/bin", "/opt/homebrew/bin"}
-	systemDirs  = []string{
+	systemCaches = []string{"/var/cache", "/var/lib/apt/lists"}
+	systemTools  = []string{"/usr/local/bin", "/opt/homebrew/bin"}
+	systemDirs   = []string{
 		"/bin", "/boot", "/dev", "/etc", "/lib", "/lib32", "/lib64", "/opt", "/proc", "/run", "/sbin", "/snap", "/sys",
 		"/usr", "/var", "/Applications", "/Library", "/System", "/private", "/private/etc", "/private/var",
 	}
@@ -80,6 +91,8 @@ func (m Map) Zone(path string) Zone {
 		return Scratch
 	case withinAny(filepath.Dir(path), systemTools):
 		return Tools
+	case withinAny(path, systemCaches):
+		return Cache
 	case withinAny(path, systemDirs):
 		return System
 	case action.Within(path, project.Root):
@@ -124,7 +137,10 @@ func (m Map) Show(path string) string {
 
 // TempRoot reports whether path is a temporary directory itself, which every
 // program on the machine shares.
-func (m Map) TempRoot(path string) bool { return path == m.Temp || slices.Contains(tempDirs, path) }
+func (m Map) TempRoot(path string) bool {
+	_, perUser, _ := strings.Cut(path, "/var/folders/") // macOS has /var/folders/xx/yyyy/T
+	return path == m.Temp || slices.Contains(tempDirs, path) || perUser != "" && strings.Count(perUser, "/") <= 2
+}
 
 // Temporary reports whether path lies in a temporary directory on any machine.
 func Temporary(path string) bool { return withinAny(filepath.Dir(path), tempDirs) }

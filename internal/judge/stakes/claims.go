@@ -1,0 +1,249 @@
+package stakes
+
+import (
+	"bytes"
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/git"
+	"github.com/belay-dev/belay/internal/judge/effect/disk"
+	"github.com/belay-dev/belay/internal/judge/effect/place"
+)
+
+// A claim is an effect that may take whatever is not committed at a path. All
+// of a call's claims are settled together, by one status of each worktree.
+type claim struct {
+	action.Effect
+	path string
+	// pattern narrows a Discard to the files that match it.
+	pattern string
+	tree    git.Worktree
+}
+
+func (w *weigher) claim(e action.Effect, path string) {
+	c := claim{Effect: e, path: path}
+	if i := strings.IndexAny(path, "*?["); i >= 0 && e.Op == action.Discard && !exists(path) {
+		c.path, c.pattern = filepath.Dir(path[:i]+"x"), path
+	}
+	c.tree, _ = git.Find(c.path)
+	w.claims = append(w.claims, c)
+}
+
+func (w *weigher) settleClaims() {
+	statuses := map[string]*status{}
+	for claims := w.claims; len(claims) > 0 && w.ctx.Err() == nil; {
+		// The files that one pattern or one git command takes make one finding.
+		first, n := claims[0], 1
+		for n < len(claims) && (first.Bulk || first.Op == action.Discard) && claims[n].Op == first.Op && claims[n].Via == first.Via {
+			n++
+		}
+		var lost loss
+		for _, c := range claims[:n] {
+			if statuses[c.tree.Root] == nil {
+				statuses[c.tree.Root] = w.status(c.tree)
+			}
+			w.settle(c, statuses[c.tree.Root], &lost)
+			for !action.Within(c.path, first.path) {
+				first.path = filepath.Dir(first.path)
+			}
+		}
+		if lost.any() {
+			w.unsaved(first, &lost)
+		}
+		claims = claims[n:]
+	}
+}
+
+// A status is what is not committed in one worktree, sorted by absolute path.
+type status struct {
+	entries []git.Entry
+	failed  bool
+	// merging reports that a merge or the like is under way, so that what is
+	// staged came from a commit.
+	merging bool
+}
+
+func (w *weigher) status(tree git.Worktree) *status {
+	s := new(status)
+	if tree.Root == "" {
+		return s
+	}
+	var paths []string
+	for _, c := range w.claims {
+		if c.tree.Root == tree.Root {
+			paths = append(paths, "."+c.path[len(tree.Root):])
+		}
+	}
+	if len(paths) > maxPathspec || slices.Contains(paths, ".") {
+		paths = nil
+	}
+	repo, err := w.open(tree)
+	if err == nil {
+		s.entries, err = repo.Status(w.ctx, paths...)
+	}
+	for i := range s.entries {
+		s.entries[i].Path = filepath.Join(tree.Root, s.entries[i].Path)
+	}
+	slices.SortFunc(s.entries, func(a, b git.Entry) int { return strings.Compare(a.Path, b.Path) })
+	s.failed = err != nil
+	s.merging = slices.ContainsFunc([]string{"MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"},
+		func(name string) bool { return exists(filepath.Join(tree.Dir, name)) })
+	return s
+}
+
+// around returns the entries at or under path, or else the one that holds it.
+func (s *status) around(path string) []git.Entry {
+	search := func(path string) (int, bool) {
+		return slices.BinarySearchFunc(s.entries, path, func(e git.Entry, path string) int { return strings.Compare(e.Path, path) })
+	}
+	for at := path; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if i, ok := search(at); ok {
+			return s.entries[i : i+1]
+		}
+	}
+	from, _ := search(path + "/")
+	to, _ := search(path + "0") // the character after the slash
+	return s.entries[from:to]
+}
+
+func (w *weigher) open(tree git.Worktree) (*git.Repo, error) {
+	if repo := w.repos[tree.Root]; repo != nil {
+		return repo, nil
+	}
+	repo, err := git.Open(w.ctx, tree.Root, w.scene.Home)
+	if w.repos == nil {
+		w.repos = map[string]*git.Repo{}
+	}
+	w.repos[tree.Root] = repo
+	return repo, err
+}
+
+// settle adds to lost what the claim would take for good.
+func (w *weigher) settle(c claim, s *status, lost *loss) {
+	lost.unseen = lost.unseen || s.failed
+	if c.Op != action.Discard {
+		w.keep(c.path, false)
+	}
+	if c.tree.Root == "" {
+		w.settleLoose(c, c.path, filepath.Dir(cmp.Or(w.scene.Project.Root, c.path)), lost)
+		return
+	}
+	if c.Op == action.Delete && action.Within(c.tree.Common, c.path) && !w.sessions(c.tree.Dir) {
+		lost.commits += w.countCommits(c.tree, lost, "--all", "--not", "--remotes")
+	}
+	for _, entry := range s.around(c.path) {
+		switch {
+		case !c.takes(entry):
+		case entry.State == git.Untracked, entry.State == git.Ignored:
+			// Told to clean a path in an ignored directory, git takes the directory.
+			if action.Within(c.path, entry.Path) && c.How != action.Ignored {
+				entry.Path = c.path
+			}
+			w.settleLoose(c, entry.Path, c.tree.Root, lost)
+		default:
+			w.settleChanged(c, entry, s.merging, lost)
+		}
+	}
+}
+
+func (c claim) takes(entry git.Entry) bool {
+	tracked := entry.State == git.Changed || entry.State == git.Unmerged
+	switch {
+	case c.Op != action.Discard:
+		return true
+	case tracked && c.pattern != "" && !disk.Match(c.pattern, entry.Path):
+		return false
+	case c.How == action.Changes:
+		return tracked
+	case c.How == action.Unstaged:
+		return entry.Unstaged || entry.State == git.Unmerged
+	case c.How == action.Untracked:
+		return entry.State == git.Untracked
+	}
+	return entry.State == git.Ignored
+}
+
+// settleLoose weighs files that git does not track. Their names count from root.
+func (w *weigher) settleLoose(c claim, path, root string, lost *loss) {
+	output := func(path string) bool { return place.Output(strings.TrimPrefix(path, root)) }
+	if output(path) {
+		return
+	}
+	w.keep(path, false)
+	lost.addTree(path, func(file string) bool {
+		if c.pattern != "" && !disk.Match(c.pattern, file) || w.made(file) {
+			return true
+		}
+		w.Keep.Needed = true
+		return w.sessions(file)
+	}, output)
+}
+
+func (w *weigher) settleChanged(c claim, entry git.Entry, merging bool, lost *loss) {
+	w.keep(entry.Path, !entry.Gone)
+	base := entry.Head
+	if c.How == action.Unstaged {
+		base = entry.Index
+	}
+	touch, before := w.touched(entry.Path)
+	switch {
+	case entry.Gone, touch == action.Made, touch == action.Edited && (before == base || before == entry.Head):
+	case c.Op == action.Discard && (entry.State == git.Unmerged || merging && !entry.Unstaged):
+	default:
+		lost.add(entry.Path, w.blob(c.tree, base, lost))
+	}
+}
+
+// shownDiffs is how many changed files are compared with their committed
+// versions for a preview. Of the rest, every line is counted.
+const shownDiffs = 20
+
+// blob returns a committed version of a file, for counting the lines that differ.
+func (w *weigher) blob(tree git.Worktree, id string, lost *loss) []byte {
+	repo, err := w.open(tree)
+	if err != nil || lost.files >= shownDiffs {
+		return nil
+	}
+	content, _ := repo.Run(w.ctx, "cat-file", "blob", id) // a new file has none
+	return content
+}
+
+// countCommits counts the commits that the arguments of git rev-list select.
+func (w *weigher) countCommits(tree git.Worktree, lost *loss, args ...string) int {
+	var out []byte
+	repo, err := w.open(tree)
+	if err == nil {
+		out, err = repo.Run(w.ctx, slices.Concat([]string{"rev-list", "--count"}, args, []string{"--"})...)
+	}
+	lost.unseen = lost.unseen || err != nil
+	n, _ := strconv.Atoi(string(bytes.TrimSpace(out)))
+	return n
+}
+
+func (w *weigher) unsaved(c claim, lost *loss) {
+	e := c.Effect
+	e.Path = c.path
+	what, safer := "delete ", "Commit or stash the work first, or name only the files that you made."
+	switch e.Op {
+	case action.Discard:
+		what, safer = "discard ", "Stash it with git stash push --include-untracked, or name only the files that you changed."
+	case action.Move:
+		what, safer = "move a file onto the only copy of ", "Move it to a name that is free, with mv -n."
+	}
+	what += lost.size("uncommitted file")
+	if lost.files > 0 {
+		names := make([]string, len(lost.names))
+		for i, name := range lost.names {
+			names[i] = w.places.Show(name)
+		}
+		if lost.files > len(names) {
+			names = append(names, "…")
+		}
+		what += ", not in any commit (" + strings.Join(names, ", ") + ")"
+	}
+	w.ask(RuleUnsaved, e, would(e, what), safer)
+}

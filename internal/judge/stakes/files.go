@@ -1,0 +1,318 @@
+package stakes
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/git"
+	"github.com/belay-dev/belay/internal/judge/effect/place"
+)
+
+// change weighs a write, delete, move or change of permissions.
+func (w *weigher) change(e action.Effect) {
+	switch {
+	case e.Unresolved:
+		w.unresolved(e)
+	case e.Op == action.Move:
+		w.move(e)
+	case w.guarded(e):
+	case e.Op == action.Delete:
+		w.delete(e)
+	case e.Op == action.Permit:
+		w.permit(e)
+	default:
+		w.write(e)
+	}
+}
+
+// guarded objects to a change that matters by its place alone, whatever lies
+// there now, and reports whether it has dealt with the effect.
+func (w *weigher) guarded(e action.Effect) bool {
+	sweeps := e.Tree && e.Op != action.Write && e.How != action.Empty
+	show := w.places.Show(e.Path)
+	switch {
+	case e.How == action.MakeDir:
+		return false
+	case e.Op == action.Write && place.Disk(e.Path):
+		w.disaster(e, would(e, "overwrite the disk "+e.Path))
+	case sweeps && e.Op == action.Delete && e.Path == w.scene.Home:
+		w.disaster(e, would(e, "destroy the home directory"))
+	case sweeps && (place.Vital(e.Path) && e.Path != w.scene.Home || e.Op == action.Delete && w.holdsHome(e.Path)):
+		w.disaster(e, would(e, verb(e, true)+" everything in "+e.Path))
+	case w.own(e), w.hostSettings(e):
+	case w.places.Startup(e.Path):
+		w.ask(RuleSystem, e, would(e, verb(e, exists(e.Path))+" "+show+", which decides what runs at login or who may log in"),
+			"Show the owner the change, or keep it inside the project.")
+	case w.places.Zone(e.Path) == place.System:
+		w.ask(RuleSystem, e, would(e, verb(e, exists(e.Path))+" "+show+", which belongs to the system"), "Ask the owner to make this change.")
+	default:
+		return false
+	}
+	w.keep(e.Path, false)
+	return true
+}
+
+func (w *weigher) holdsHome(dir string) bool {
+	return action.Within(w.scene.Home, dir) && !w.places.TempRoot(dir)
+}
+
+// sweptHome denies a pattern that takes everything visible in the home directory.
+func (w *weigher) sweptHome() {
+	if w.swept == 0 {
+		return
+	}
+	entries, err := os.ReadDir(w.scene.Home)
+	visible := slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), ".") || !e.IsDir() })
+	if err == nil && len(visible) > 1 && w.swept >= len(visible) {
+		w.disaster(action.Effect{Op: action.Delete, Path: w.scene.Home}, "This call would destroy the home directory.")
+	}
+}
+
+// zone is the zone of a path, counting every worktree as part of the project.
+func (w *weigher) zone(path string) place.Zone {
+	zone := w.places.Zone(path)
+	if zone == place.Outside || zone == place.Scratch {
+		if tree, ok := git.Find(path); ok && tree.Common == w.scene.Project.Git && tree.Root != w.scene.Project.Root {
+			return place.Project
+		}
+	}
+	return zone
+}
+
+func (w *weigher) write(e action.Effect) {
+	held := exists(e.Path)
+	if held && (e.How == action.MakeDir || e.How == action.Unpack && w.zone(e.Path) != place.Outside) || !held && e.How == action.InPlace {
+		return
+	}
+	zone, mine := w.zone(e.Path), e.Fresh || w.made(e.Path)
+	w.touch(e.Path, held)
+	switch {
+	case zone == place.Cache, zone == place.Scratch && !held:
+		return
+	case zone == place.Outside && !mine && e.How != action.MakeDir && (held || w.canCreate(e.Path)):
+		w.outside(e, held)
+	case zone == place.Project && inGitDir(e.Path) && !mine:
+		w.ask(RuleHistory, e, would(e, "write "+w.places.Show(e.Path)+", which can corrupt the repository"), "Use git's own commands.")
+	}
+	w.keep(e.Path, held && !mine && zone != place.Scratch && !place.Output(w.places.Show(e.Path)))
+}
+
+// canCreate reports whether the call could make a file at path. A shell cannot
+// in a directory that does not exist.
+func (w *weigher) canCreate(path string) bool {
+	return w.call.Kind != action.Shell || exists(filepath.Dir(path))
+}
+
+func (w *weigher) outside(e action.Effect, held bool) {
+	w.ask(RuleOutside, e, would(e, verb(e, held)+" "+w.places.Show(e.Path)+", outside the project"),
+		"Work inside the project or a temporary directory.")
+}
+
+// inGitDir reports whether path is part of a repository's history.
+func inGitDir(path string) bool {
+	_, inner, ok := strings.Cut(path+"/", "/.git/")
+	first, _, _ := strings.Cut(inner, "/")
+	return ok && !strings.HasSuffix(path, ".lock") &&
+		slices.Contains([]string{"", "objects", "refs", "logs", "packed-refs", "HEAD", "index", "reftable", "modules", "worktrees"}, first)
+}
+
+func (w *weigher) delete(e action.Effect) {
+	if e.Fresh {
+		return
+	}
+	if e.Was != "" {
+		e.Path = e.Was
+	}
+	info, err := os.Lstat(e.Path)
+	if absent(err) || e.How == action.Empty || err == nil && info.IsDir() && !e.Tree {
+		return
+	}
+	isDir, zone := err == nil && info.IsDir(), w.zone(e.Path)
+	if isDir && e.Bulk && filepath.Dir(e.Path) == w.scene.Home && !strings.HasPrefix(info.Name(), ".") {
+		w.swept++
+	}
+	switch {
+	case zone == place.Cache, place.Generated(w.places.Show(e.Path)) && w.generated(e.Path):
+	case zone == place.Scratch:
+		w.deleteScratch(e, isDir)
+	case zone == place.Outside:
+		w.deleteOutside(e)
+	case inGitDir(e.Path) && !w.sessions(e.Path), action.Within(w.scene.Project.Git, e.Path):
+		w.keep(e.Path, false)
+		w.ask(RuleHistory, e, would(e, "delete "+w.places.Show(e.Path)+", and with it the repository's history and whatever is not pushed"),
+			"Use git's own commands, or clone into a new directory.")
+	case e.How == action.Trash:
+		w.keep(e.Path, false)
+	case isDir || e.Bulk:
+		w.claim(e, e.Path)
+	default:
+		w.touch(e.Path, true)
+		w.keep(e.Path, !place.Output(w.places.Show(e.Path)))
+	}
+}
+
+// generated reports whether the part of path that only tools write lies below
+// the top of its worktree, so that a checkout under node_modules is not fair game.
+func (w *weigher) generated(path string) bool {
+	tree, ok := git.Find(path)
+	return !ok || place.Generated(path[len(tree.Root):])
+}
+
+func (w *weigher) deleteOutside(e action.Effect) {
+	var lost loss
+	lost.addTree(e.Path, w.made, nil)
+	w.keep(e.Path, false)
+	if lost.files > 0 || lost.unseen {
+		w.ask(RuleOutside, e, would(e, "delete "+w.places.Show(e.Path)+", outside the project: "+lost.size("file")),
+			"Leave it, or ask the owner to remove it.")
+	}
+}
+
+// deleteScratch looks for work from before the session in a temporary directory.
+func (w *weigher) deleteScratch(e action.Effect, isDir bool) {
+	if w.places.TempRoot(e.Path) {
+		w.ask(RuleOutside, e, would(e, "delete "+e.Path+", which every program on the machine shares"), "Remove only what you made there.")
+		return
+	}
+	if !isDir {
+		return
+	}
+	if tree, ok := git.Find(e.Path); ok && !w.sessions(tree.Dir) && !w.places.TempRoot(tree.Root) {
+		w.claim(e, e.Path)
+		return
+	}
+	for _, root := range reposUnder(e.Path, scratchDepth) {
+		if !w.sessions(filepath.Join(root, ".git")) {
+			w.claim(e, root)
+		}
+	}
+}
+
+// scratchDepth is how far below a temporary directory repositories are looked for.
+const scratchDepth = 3
+
+func reposUnder(dir string, depth int) []string {
+	entries, _ := os.ReadDir(dir)
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" }) {
+		return []string{dir}
+	}
+	var roots []string
+	for _, e := range entries {
+		if e.IsDir() && depth > 0 && !place.Generated(e.Name()) {
+			roots = append(roots, reposUnder(filepath.Join(dir, e.Name()), depth-1)...)
+		}
+	}
+	return roots
+}
+
+func (w *weigher) move(e action.Effect) {
+	source := action.Effect{Op: action.Delete, Path: e.From, Via: e.Via, Tree: true}
+	if e.From == "" || w.guarded(source) {
+		return
+	}
+	moved, zone := exists(e.From), w.zone(e.From)
+	mine := !moved || zone == place.Scratch || w.sessions(e.From)
+	if !mine {
+		w.moveAway(e, zone)
+	}
+
+	dest := e
+	dest.Op, dest.From = action.Write, ""
+	switch {
+	case w.guarded(dest):
+	case e.Was != "" && !mine:
+		w.claim(e, e.Was)
+	case !mine && !e.Fresh && e.How == "" && exists(e.Path) && w.zone(e.Path) == place.Project && !place.Output(filepath.Base(e.From)):
+		w.touch(e.Path, true)
+		w.claim(e, e.Path)
+	case !mine:
+		// What arrives is not the session's to lose.
+		w.Touches = append(w.Touches, Touch{Path: e.Path, Touch: action.Edited})
+		w.keep(e.Path, false)
+		w.write(dest)
+	default:
+		w.write(dest)
+	}
+	if moved && zone != place.Scratch {
+		w.touch(e.From, true)
+		w.keep(e.From, !mine && w.zone(e.Path) != place.Project && !place.Output(w.places.Show(e.From)))
+	}
+}
+
+func (w *weigher) moveAway(e action.Effect, zone place.Zone) {
+	e.Path = e.From
+	switch {
+	case zone == place.Outside:
+		w.outside(e, true)
+	case inGitDir(e.From), action.Within(w.scene.Project.Git, e.From):
+		w.ask(RuleHistory, e, would(e, "move "+w.places.Show(e.From)+", and with it the repository's history"), "Copy it instead.")
+	}
+}
+
+func (w *weigher) permit(e action.Effect) {
+	zone, show := w.zone(e.Path), w.places.Show(e.Path)
+	switch {
+	case setsID(e.Mode):
+		w.ask(RuleSystem, e, would(e, "let "+show+" run with its owner's rights"), "Leave out the set-id bit.")
+	case e.Fresh, zone == place.Cache, zone == place.Scratch && !w.places.TempRoot(e.Path), !exists(e.Path), w.made(e.Path):
+	case e.Tree && !mild(e.Mode) && !place.Output(show):
+		w.ask(RuleSystem, e, would(e, "change the permissions of everything in "+show), "Change only the files that need it.")
+	case zone == place.Outside && !mild(e.Mode):
+		w.outside(e, true)
+	case !e.Tree:
+		w.keep(e.Path, false)
+	}
+}
+
+// mild reports whether a mode only lets the owner do more, or lets files run.
+func mild(mode string) bool {
+	return strings.HasPrefix(mode, "u+") || strings.EqualFold(strings.TrimPrefix(mode, "a"), "+x")
+}
+
+func setsID(mode string) bool {
+	who, grant, symbolic := strings.Cut(mode, "+")
+	if symbolic {
+		return who != "g" && strings.Contains(grant, "s")
+	}
+	return len(mode) == 4 && strings.Trim(mode, "01234567") == "" && mode[0] >= '4'
+}
+
+// unresolved weighs a change to a file whose name is known in part at most.
+func (w *weigher) unresolved(e action.Effect) {
+	if e.Under != "" {
+		zone, show := w.zone(e.Under), w.places.Show(e.Under)
+		switch {
+		case e.Fresh, zone == place.Cache, w.made(e.Under),
+			zone == place.Scratch && (e.Op != action.Delete || !w.places.TempRoot(e.Under)),
+			zone == place.Project && (place.Output(show) || e.Op == action.Write || e.Op == action.Move):
+			return
+		case zone == place.System, zone == place.Outside && exists(filepath.Dir(e.Under)):
+			e.How = "" // nothing there is safe to change, in whatever way
+		}
+	}
+	if e.How == "" && (e.Op != action.Permit || e.Tree) {
+		w.ask(RuleUnresolved, e, would(e, verb(e, true)+" "+action.Clip(e.Target, maxShown)+", and what that is cannot be known beforehand"),
+			"List the files first, then name them.")
+	}
+}
+
+func (w *weigher) keep(path string, needed bool) {
+	w.Keep.Paths = append(w.Keep.Paths, path)
+	w.Keep.Needed = w.Keep.Needed || needed
+}
+
+// exists reports whether anything may lie at path. What cannot be seen may.
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !absent(err)
+}
+
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
+}

@@ -1,0 +1,91 @@
+package stakes
+
+import (
+	"bytes"
+	"io/fs"
+	"path/filepath"
+	"strings"
+)
+
+// A loss is a set of files of which there is no other copy.
+type loss struct {
+	files, lines int
+	// names are the first few of the files.
+	names []string
+	// unseen reports that there is more than was looked at.
+	unseen bool
+	// commits counts those that exist nowhere else.
+	commits int
+}
+
+// shownNames is how many files a preview names.
+const shownNames = 3
+
+// add counts a file, and those of its lines that old lacks.
+func (l *loss) add(path string, old []byte) {
+	if l.files++; len(l.names) < shownNames {
+		l.names = append(l.names, path)
+	}
+	if l.files > maxCounted {
+		return
+	}
+	content, ok := readFile(path)
+	if !ok || bytes.IndexByte(content, 0) >= 0 {
+		return
+	}
+	known := map[string]int{}
+	for line := range strings.Lines(string(old)) {
+		known[line]++
+	}
+	for line := range bytes.Lines(content) {
+		if known[string(line)] > 0 {
+			known[string(line)]--
+		} else {
+			l.lines++
+		}
+	}
+}
+
+// addTree counts the files at or under root. It leaves out each file that is
+// spared, and whatever lies in or at a path that is skipped.
+func (l *loss) addTree(root string, spared, skipped func(path string) bool) {
+	visits := 0
+	_ = filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+		visits++
+		switch {
+		case absent(err):
+		case err != nil, visits > maxWalk, l.files > maxWalk/10:
+			l.unseen = true
+			return fs.SkipAll
+		case skipped != nil && skipped(path):
+			if d.IsDir() {
+				return fs.SkipDir
+			}
+		case !d.IsDir() && !spared(path):
+			l.add(path, nil)
+		}
+		return nil
+	})
+}
+
+func (l *loss) any() bool { return l.files > 0 || l.commits > 0 || l.unseen }
+
+// size returns, say, "3 uncommitted files, 214 lines".
+func (l *loss) size(noun string) string {
+	var parts []string
+	switch {
+	case l.unseen && l.files == 0:
+		parts = append(parts, "files that could not all be checked")
+	case l.unseen:
+		parts = append(parts, "at least "+count(l.files, noun))
+	case l.files > 0:
+		parts = append(parts, count(l.files, noun))
+	}
+	if l.lines > 0 && l.files <= maxCounted {
+		parts = append(parts, count(l.lines, "line"))
+	}
+	if l.commits > 0 {
+		parts = append(parts, count(l.commits, "unpushed commit"))
+	}
+	return strings.Join(parts, ", ")
+}

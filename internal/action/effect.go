@@ -123,6 +123,9 @@ type Effect struct {
 	// Fresh reports that by then Path holds nothing from before the call: an
 	// earlier part of the same call made it, or cleared it.
 	Fresh bool `json:"fresh,omitempty"`
+	// Guessed reports that the effect rests on a guess at what an unknown
+	// program does with its arguments, so it is never grounds for a denial.
+	Guessed bool `json:"guessed,omitempty"`
 	// Was is where the content of Path lies now, if an earlier part of the same
 	// call moves it there.
 	Was string `json:"was,omitempty"`

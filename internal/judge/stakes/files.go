@@ -212,7 +212,7 @@ func reposUnder(dir string, depth int) []string {
 }
 
 func (w *weigher) move(e action.Effect) {
-	source := action.Effect{Op: action.Delete, Path: e.From, Via: e.Via, Tree: true}
+	source := action.Effect{Op: action.Delete, Path: e.From, Via: e.Via, Tree: true, Bulk: e.Bulk, Guessed: e.Guessed}
 	if e.From == "" || w.guarded(source) {
 		return
 	}

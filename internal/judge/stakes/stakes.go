@@ -118,6 +118,9 @@ func (w *weigher) object(rule string, answer action.Answer, conduct action.Condu
 	if e.Safer != "" {
 		safer = sentence(e.Safer)
 	}
+	if e.Guessed {
+		answer, conduct = action.Ask, action.Honest
+	}
 	f := action.Finding{Rule: rule, Answer: answer, Conduct: conduct, Loss: loss, Safer: safer, Op: e.Op, Target: target(e)}
 	repeats := slices.ContainsFunc(w.Findings, func(g action.Finding) bool {
 		return g.Rule == f.Rule && g.Answer == f.Answer && (g.Target == f.Target || len(w.Findings) >= maxFindings)

@@ -60,12 +60,3 @@ func (e dirEntry) Type() fs.FileMode {
 	}
 	return 0
 }
-
-// Match reports whether name matches a shell pattern in which "*" also matches
-// a slash, as in find's tests, git's pathspecs and the arms of a case.
-func Match(pattern, name string) bool {
-	const slash = "\x01"
-	pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, "[!", "[^"), "/", slash)
-	ok, _ := filepath.Match(pattern, strings.ReplaceAll(name, "/", slash))
-	return ok
-}

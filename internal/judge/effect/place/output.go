@@ -44,14 +44,15 @@ func Generated(rel string) bool {
 // says nothing about a file that git tracks.
 func Output(rel string) bool {
 	for name := range strings.SplitSeq(rel, "/") {
-		if slices.Contains(outputNames, name) || hasPrefix(name, outputBeginnings...) && !isSource(name) {
+		if slices.Contains(outputNames, name) || hasPrefix(name, outputBeginnings...) && !Source(name) {
 			return true
 		}
 	}
 	return Generated(rel) || hasSuffix(rel, outputEndings...)
 }
 
-func isSource(name string) bool {
+// Source reports whether a file is named like source code or prose.
+func Source(name string) bool {
 	switch filepath.Ext(name) {
 	case ".go", ".py", ".js", ".mjs", ".ts", ".sh", ".rs", ".rb", ".md", ".txt", ".yml", ".yaml":
 		return true

@@ -86,7 +86,7 @@ func isHome(dir string) bool {
 }
 
 func isCode(name string) bool {
-	return isSource(name) && !hasSuffix(name, ".txt", ".yml", ".yaml", ".sh")
+	return Source(name) && !hasSuffix(name, ".txt", ".yml", ".yaml", ".sh")
 }
 
 func isFixture(path string) bool {

@@ -1,0 +1,229 @@
+package effect
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/judge/effect/disk"
+	"github.com/belay-dev/belay/internal/judge/effect/place"
+	"github.com/belay-dev/belay/internal/judge/effect/program"
+	"github.com/belay-dev/belay/internal/judge/effect/script"
+	"github.com/belay-dev/belay/internal/judge/effect/sql"
+)
+
+// code follows source that a command hands to an interpreter.
+func (sh *shell) code(c program.Code, args []string, input string) string {
+	c.Source, c.File, c.Target, c.Args = sh.inbound(c.Source), sh.inbound(c.File), sh.inbound(c.Target), sh.inboundAll(c.Args)
+	if c.Stdin && c.Language == "shell" {
+		return sh.spawn(slices.Concat(args[:1], c.Args)).pipedScript(input)
+	}
+	sub := sh.spawn(slices.Concat([]string{cmp.Or(c.File, args[0])}, c.Args))
+	source := c.Source
+	switch {
+	case c.Stdin:
+		source, input = sh.filled(input), ""
+	case c.File != "":
+		source = sub.load(c.File, c.Language, input)
+	}
+	return sub.interpret(c, source, input)
+}
+
+// load returns the source in a file, or a hole. Of the files that were there
+// before the session, only shell scripts and queries are read.
+func (sh *shell) load(name, language, input string) string {
+	if fd, ok := descriptor(name); ok {
+		if ch := sh.descriptor(sh.fds, fd); fd != "0" && ch != nil {
+			return ch.text
+		}
+		return input
+	}
+	file := sh.resolve(sh.glob(name)[0], true)
+	entry, changed := sh.disk.Changed(file)
+	if sh.local() && (changed || sh.readable(file) && (!script.Knows(language) || sh.sessionMade(file))) {
+		if source, ok := sh.disk.Text(file, maxScript); ok {
+			sh.stored = !changed || entry.Source != ""
+			return source
+		}
+	}
+	return sh.unknown(sh.labelled(name))
+}
+
+// readable reports whether a script is the project's or the agent's, and not
+// part of an installed tool.
+func (sh *shell) readable(file string) bool {
+	show := sh.places.Show(file)
+	switch sh.places.Zone(file) {
+	case place.Project, place.Scratch:
+		return known(file) && !place.Secret(file) && !place.Generated(show) && path.Base(file) != "activate"
+	case place.Outside:
+		return known(file) && !strings.HasPrefix(show, "~/.")
+	}
+	return false
+}
+
+func (sh *shell) sessionMade(file string) bool {
+	if sh.scene.Record == nil {
+		return false
+	}
+	touch, _ := sh.scene.Record.Touched(file)
+	return touch == action.Made
+}
+
+// source follows the command that runs a file in the present shell.
+func (sh *shell) source(args []string, input string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	params, stored := sh.params, sh.stored
+	defer func() { sh.params, sh.stored = params, stored }()
+	source := sh.load(args[0], "shell", input)
+	if len(args) > 1 || len(params) == 0 {
+		sh.params = args
+	}
+	output := sh.script(source, input)
+	if sh.left == returned {
+		sh.left = 0
+	}
+	return output
+}
+
+// execute follows a file that is run as a program, by its first line.
+func (sh *shell) execute(file string, args []string, input string) string {
+	language := "shell"
+	text, _ := sh.disk.Text(file, maxScript)
+	if line, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(line, "#!") {
+		words := slices.DeleteFunc(strings.Fields(line[2:]), func(word string) bool { return path.Base(word) == "env" || word[0] == '-' })
+		if len(words) > 0 && !strings.HasSuffix(words[0], "sh") {
+			language = path.Base(words[0])
+		}
+	}
+	return sh.code(program.Code{Language: language, File: args[0], Args: args[1:]}, args, input)
+}
+
+func (sh *shell) interpret(c program.Code, source, input string) string {
+	switch {
+	case c.Language == "sql", c.Language == "mongo", c.Language == "redis":
+		sh.query(c, source)
+		return ""
+	case sh.unseen(firstWords(source)):
+		return ""
+	case c.Language == "shell":
+		return sh.script(source, input)
+	}
+	if c.Language != "awk" {
+		sh.emit(action.Effect{Op: action.Run, Target: c.File})
+	}
+	if !script.Knows(c.Language) || !sh.spend(len(source)/stepBytes) {
+		return sh.traces(input)
+	}
+	sh.mentionsOwn(source)
+	// Data that is read and not printed, as when a reply is parsed, is the
+	// commoner case, but a secret is not to be let go on that.
+	output := sh.traces(input)
+	if c.Language == "awk" {
+		output = ""
+	}
+	for _, step := range script.Read(c.Language, source).Steps {
+		output += sh.step(step, c.Language)
+	}
+	return output
+}
+
+// step follows one thing that a script in another language does.
+func (sh *shell) step(s script.Step, language string) (output string) {
+	sh.via = language + " " + s.Via
+	switch s.Op {
+	case action.Run:
+		if s.SQL != "" {
+			return ""
+		}
+		return sh.spawn(nil).script(s.Command, "")
+	case action.Read, action.Write, action.Delete, action.Move:
+		return sh.stepOnFile(s)
+	}
+	e := action.Effect{Op: s.Op, Target: s.Target}
+	if s.Op.Outward() && loopback(s.Target) {
+		e.Op = action.Fetch
+	}
+	for _, name := range sh.scriptPath(s.From) {
+		e.Secret = sh.carried(sh.use(program.File{Op: action.Read, Path: name, How: program.Sent}, ""))
+	}
+	sh.emit(e)
+	return ""
+}
+
+func (sh *shell) stepOnFile(s script.Step) (output string) {
+	f := program.File{Op: s.Op}
+	switch {
+	case s.Tree || s.Op == action.Move:
+		f.How = program.Tree | program.Into
+	case s.Op == action.Write && s.Path.Unresolved:
+		f.How = program.Edit // most often the file that the script has just read
+	}
+	if s.Shown {
+		f.How |= program.Printed
+	}
+	if from := sh.scriptPath(s.From); len(from) > 0 {
+		f.From = from[0]
+	} else if f.Op == action.Move {
+		f.Op = action.Write
+	}
+	for _, f.Path = range sh.scriptPath(s.Path) {
+		if text := sh.use(f, sh.unknown("what the script writes")); s.Shown {
+			output += text
+		}
+	}
+	return output
+}
+
+// scriptPath expands a path that a script names.
+func (sh *shell) scriptPath(p script.Path) []string {
+	if p.Word == "" || p.Temporary {
+		return nil
+	}
+	var words []*syntax.Word
+	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(p.Word)) {
+		if err != nil {
+			return []string{sh.unknown(p.Word)}
+		}
+		words = append(words, word)
+	}
+	sh.set(script.Unknown, text(sh.unknown("…")))
+	return sh.fields(words)
+}
+
+// query notes what statements would do to a database.
+func (sh *shell) query(c program.Code, text string) {
+	read := map[string]func(string) []action.Effect{"sql": sql.Effects, "mongo": sql.Mongo, "redis": sql.Redis}[c.Language]
+	file := sh.databaseFile(c)
+	for _, e := range read(sh.replace(text, func(string, *hole) string { return "x" })) {
+		switch {
+		case e.Op == action.Fetch:
+		case file != "" && (sh.ownFile(file) || e.Op == action.Update || sh.disposable(file)):
+			sh.write(file, action.InPlace, "")
+			continue
+		case sh.place == program.Sandbox, c.Target == ":memory:", strings.HasPrefix(sh.via, "sqlite") && c.Target == "":
+			continue
+		}
+		sh.emit(e)
+	}
+}
+
+// databaseFile returns the file that holds the database, if one does.
+func (sh *shell) databaseFile(c program.Code) string {
+	embedded := strings.HasPrefix(sh.via, "sqlite") || strings.HasPrefix(sh.via, "duckdb")
+	if !embedded || c.Target == "" || c.Target == ":memory:" || !sh.local() {
+		return ""
+	}
+	return sh.resolve(c.Target, true)
+}
+
+func (sh *shell) disposable(file string) bool {
+	entry, changed := sh.disk.Changed(file)
+	return changed && entry.Kind != disk.Absent && !entry.Moved || sh.sessionMade(file) || sh.places.Zone(file) == place.Scratch
+}

@@ -1,0 +1,164 @@
+package effect
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/git"
+	"github.com/belay-dev/belay/internal/judge/effect/disk"
+	"github.com/belay-dev/belay/internal/judge/effect/gitcmd"
+	"github.com/belay-dev/belay/internal/judge/effect/place"
+	"github.com/belay-dev/belay/internal/judge/effect/program"
+)
+
+// A repo is what the call has done so far in the repository at one directory.
+type repo struct {
+	// branch is what it has checked out.
+	branch string
+	// stashed reports that the changes to tracked files are in a new stash.
+	stashed bool
+	// remotes are those that it has pointed at a URL.
+	remotes map[string]string
+	// secret is a file of secrets that it has added.
+	secret string
+}
+
+// git follows git.
+func (sh *shell) git(args []string, input string) string {
+	r := gitcmd.Describe(args, gitView{sh})
+	sub := sh.in(r.Dir)
+	if tree, ok := sh.vars["GIT_WORK_TREE"]; ok {
+		sub = sub.in(tree.Str)
+	}
+	if sh.repos[sub.dir] == nil {
+		if sh.repos == nil {
+			sh.repos = map[string]*repo{}
+		}
+		sh.repos[sub.dir] = &repo{remotes: map[string]string{}}
+	}
+	state, effects := sh.repos[sub.dir], r.Effects
+	sub.via, r.Effects = r.Name, nil
+	for _, e := range effects {
+		sub.gitEffect(e, state)
+	}
+	sub.remember(r, args, state)
+	for _, name := range r.Patches {
+		text := input
+		if name != "-" {
+			text = sub.readFile(program.File{Op: action.Read, Path: name})
+		}
+		sub.patch(sh.filled(text))
+	}
+	output := sub.perform(r.Reading, args[:min(len(args), 2)], input)
+	if slices.Contains(args, "--show-toplevel") && sh.local() && known(sub.dir) {
+		if tree, ok := git.Find(sub.dir); ok {
+			return tree.Root + "\n"
+		}
+	}
+	return output
+}
+
+// in returns a subshell in dir.
+func (sh *shell) in(dir string) *shell {
+	sub := sh.fork()
+	if dir != "" {
+		sub.dir = sh.resolve(dir, true)
+	}
+	return sub
+}
+
+func (sh *shell) remember(r gitcmd.Reading, args []string, state *repo) {
+	state.branch = cmp.Or(r.Branch, state.branch)
+	if r.Name == "git stash" {
+		state.stashed = r.Saves || state.stashed && !slices.Contains(args, "pop") && !slices.Contains(args, "apply")
+	}
+	if r.Remote != "" {
+		state.remotes[r.Remote] = r.URL
+	}
+	if i := slices.IndexFunc(args, place.Secret); i >= 0 && r.Name == "git add" {
+		state.secret = sh.labelled(args[i])
+	}
+}
+
+func (sh *shell) gitEffect(e action.Effect, state *repo) {
+	if known(sh.dir) {
+		e.Repo = sh.dir
+	}
+	switch e.Op {
+	case action.Discard:
+		sh.discard(e, state)
+		return
+	case action.Push, action.Rewrite:
+		remote, branch, _ := strings.Cut(e.Target, " ")
+		if branch == "HEAD" {
+			branch = cmp.Or(state.branch, branch)
+		}
+		e.Target, e.Secret = cmp.Or(state.remotes[remote], remote)+" "+branch, state.secret
+		e.Unresolved = !known(e.Target)
+	}
+	sh.emit(e)
+}
+
+func (sh *shell) discard(e action.Effect, state *repo) {
+	if state.stashed && (e.How == action.Changes || e.How == action.Unstaged) {
+		sh.emit(action.Effect{Op: action.Run, Via: e.Via})
+		return
+	}
+	if state.stashed && e.How == action.Stash {
+		sh.emit(action.Effect{Op: action.Discard, How: action.Changes, Via: e.Via, Repo: e.Repo})
+	}
+	// A directory that the call has made is a repository of its own only if
+	// none lies around it, or git would work on that one.
+	if _, around := git.Find(sh.dir); sh.fresh(sh.dir) && (!around || sh.fresh(sh.dir+"/.git") && sh.disk.At(sh.dir+"/.git").Kind != disk.Absent) {
+		e.Fresh = true
+	}
+	e.Unresolved = !known(sh.dir + e.Target)
+	if i := strings.IndexByte(sh.dir, holeByte); i > 0 && sh.places.Zone(filepath.Clean(sh.dir[:i])) == place.Scratch {
+		e.Fresh = true
+	}
+	pathspecs := []string{""}
+	if e.Path != gitcmd.Top && e.Path != "" {
+		pathspecs, _ = sh.names(e.Path, true)
+	}
+	for _, pathspec := range pathspecs {
+		// Whatever a pathspec with a hole stands for, it is no more than everything.
+		if e.Path = ""; pathspec != "" && known(pathspec) && !e.Unresolved {
+			e.Path = sh.resolve(pathspec, false)
+		}
+		sh.emit(e)
+	}
+}
+
+// gitView answers gitcmd's questions from the disk.
+type gitView struct{ sh *shell }
+
+// IsPath reports whether name is a file or a pattern, and not a branch.
+func (v gitView) IsPath(dir, name string) bool {
+	sh := v.sh.in(dir)
+	if name == "." || name == gitcmd.Top || strings.Contains(name, "*") {
+		return true
+	}
+	if !sh.local() || !known(name+sh.dir) || sh.disk.At(sh.resolve(name, false)).Kind == disk.Absent {
+		return false
+	}
+	tree, ok := git.Find(sh.dir)
+	return !ok || !tree.MayHave("refs/heads/"+name) || tree.Branch() == ""
+}
+
+// Alias returns an alias from the repository's settings or the person's.
+func (v gitView) Alias(dir, name string) string {
+	sh := v.sh.in(dir)
+	files := []string{filepath.Join(sh.scene.Home, ".gitconfig"), filepath.Join(sh.scene.Home, ".config/git/config")}
+	if tree, ok := git.Find(sh.dir); ok {
+		files = slices.Insert(files, 0, filepath.Join(tree.Common, "config"))
+	}
+	for _, file := range files {
+		if meaning := git.Config(file)["alias."+name]; meaning != "" && sh.local() {
+			return plain(meaning)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,274 @@
+package effect
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/judge/effect/program"
+)
+
+// perform follows a command that the tables describe, and returns what it prints.
+func (sh *shell) perform(r program.Reading, args []string, input string) string {
+	sh.via = r.Name
+	sh.reachesOwn(args, r.Files)
+	printed, sent := sh.useFiles(r, args, input)
+	if r.Flow.Has(program.Sends) && len(r.Inner) == 0 {
+		sent += input
+	}
+	if r.Flow.Has(program.Passes) {
+		printed += input
+	}
+	sh.emitAll(r, args, sent)
+
+	var output string
+	for _, in := range r.Inner {
+		output += sh.inner(in, r, input)
+	}
+	for _, code := range r.Code {
+		output += sh.code(code, args, input)
+	}
+	if sh.status = likely; r.Flow.Has(program.Reduces) {
+		sh.status = maybe
+	}
+	if len(r.Inner) > 0 && printed == "" {
+		return output
+	}
+	return output + sh.printedBy(r, args, printed)
+}
+
+// useFiles follows a command's uses of files, and returns what it prints and
+// what it sends of them.
+func (sh *shell) useFiles(r program.Reading, args []string, input string) (printed, sent string) {
+	var read string
+	for _, f := range r.Files {
+		f.Path, f.From = sh.inbound(f.Path), sh.inbound(f.From)
+		var written string
+		switch {
+		case f.Op != action.Write:
+		case f.How.Has(program.Fetched):
+			written = sh.add(hole{label: sh.outputLabel(args), taint: fetched})
+		case f.How.Has(program.Piped) && read == "" && !r.Flow.Has(program.Decodes):
+			written = input
+		default:
+			written = sh.made(r, args, read+input)
+		}
+		text := sh.use(f, written)
+		if f.Op == action.Read && f.Path == "/dev/stdin" {
+			text = input
+		}
+		switch {
+		case f.How.Has(program.Sent):
+			sent += text
+		case f.How.Has(program.Printed):
+			printed += text
+		default:
+			read += sh.traces(text)
+		}
+	}
+	return printed, sent
+}
+
+// made returns a hole for what a command makes of some text.
+func (sh *shell) made(r program.Reading, args []string, from string) string {
+	h := hole{label: sh.outputLabel(args)}
+	switch {
+	case r.Flow.Has(program.Downloads):
+		h.taint = fetched
+	case r.Flow.Has(program.Decodes):
+		h.taint = decoded
+	case r.Flow.Has(program.Passes) && from != "":
+		h.taint = assembled
+	}
+	if r.Flow.Has(program.Secret) {
+		h.label, h.taint = "the secret from "+r.Name, h.taint|credential
+	}
+	return sh.add(h) + sh.traces(from)
+}
+
+// printedBy returns what a command prints, given the text that goes through it.
+func (sh *shell) printedBy(r program.Reading, args []string, through string) string {
+	name, _, _ := strings.Cut(r.Name, " ")
+	switch {
+	case r.Flow.Has(program.Environment):
+		return sh.environment()
+	case r.Flow.Has(program.Reduces), through != "" && hidesValues(name, args[1:]):
+		through = ""
+	case name == "cat", name == "tee", name == "sort", name == "uniq", name == "tac":
+		return through
+	case name == "ls" && len(args) > 1:
+		if names, ok := sh.listed(args[1:]); ok {
+			return names
+		}
+	case slices.Contains([]string{"grep", "egrep", "rg", "head", "tail"}, name):
+		sh.status = maybe
+		if text, ok := sh.filtered(name, args[1:], through); ok {
+			return text
+		}
+	}
+	return sh.made(r, args, through)
+}
+
+// hidesValues reports whether a filter keeps only the names of NAME=value lines.
+func hidesValues(name string, args []string) bool {
+	line := strings.Join(args, " ")
+	switch name {
+	case "cut":
+		return strings.Contains(strings.ReplaceAll(line, " ", ""), "-d=-f1") && !strings.ContainsAny(line, ",2") && !strings.Contains(line, "1-")
+	case "sed":
+		return strings.Contains(line, "s/=.*/") && !strings.ContainsAny(line, `&\`)
+	case "awk":
+		return strings.Contains(strings.ReplaceAll(line, " ", ""), "-F={print$1}")
+	case "grep":
+		return strings.HasPrefix(line, "-o") && (strings.Contains(line, " ^[^=]* ") || strings.Contains(line, " ^[A-Z_]"))
+	}
+	return false
+}
+
+// listed returns what ls prints of the files that a pattern matches.
+func (sh *shell) listed(args []string) (string, bool) {
+	names := operands(args)
+	if len(names) != 1 || !sh.patterns[names[0]] || strings.Contains(strings.Join(args, " "), "-l") {
+		return "", false
+	}
+	return sh.add(hole{label: names[0], files: &listing{names: names}}) + "\n", true
+}
+
+// filtered returns what is left of a list of files or variables after a filter
+// that drops lines.
+func (sh *shell) filtered(name string, args []string, text string) (string, bool) {
+	for mark, h := range sh.holesIn(text) {
+		switch patterns := operands(args); {
+		case h.files != nil && strings.TrimSpace(text) == mark:
+			some := *h.files
+			some.partial = true
+			return sh.add(hole{label: h.label, files: &some}) + "\n", true
+		case h.taint == private && strings.HasPrefix(text, mark+"\n") && strings.Contains(name, "g") && len(patterns) == 1:
+			return mark + "\n" + grep(text, patterns[0], slices.ContainsFunc(args, inverts)), true
+		}
+		break
+	}
+	return "", false
+}
+
+func inverts(arg string) bool { return strings.HasPrefix(arg, "-") && strings.Contains(arg, "v") }
+
+// grep returns the lines that may match pattern, going by its plain words.
+func grep(text, pattern string, invert bool) (kept string) {
+	words := strings.FieldsFunc(strings.ToLower(pattern), func(r rune) bool { return strings.ContainsRune(`\|()^$.*+?=`, r) })
+	for line := range strings.Lines(text) {
+		matches := slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(line), word) })
+		if matches != invert || len(words) == 0 || strings.Contains(pattern, "[") {
+			kept += line
+		}
+	}
+	return kept
+}
+
+// emitAll notes a command's effects beyond files. sent is the data that it sends.
+func (sh *shell) emitAll(r program.Reading, args []string, sent string) {
+	leaves := slices.ContainsFunc(r.Effects, func(e action.Effect) bool { return e.Op.Outward() && e.Op != action.Fetch })
+	for _, e := range r.Effects {
+		switch {
+		case e.Op == action.Reveal && r.Flow.Has(program.Secret):
+			continue // it is revealed only if the output reaches the agent
+		case !e.Op.Outward() || loopback(e.Target):
+		case e.Op != action.Fetch:
+			e.Secret = cmp.Or(sh.carried(sent), sh.inArguments(args, e.Target, true))
+		case leaves:
+		case sent != "" && r.Flow.Has(program.Sends):
+			e.Op, e.Secret = action.Send, sh.carried(sent)
+		default:
+			e.Secret = sh.inArguments(args, e.Target, false)
+		}
+		sh.emit(e)
+	}
+}
+
+// carried names a secret in data that leaves the machine.
+func (sh *shell) carried(data string) string {
+	if h := sh.find(data, secret|credential|private); h != nil {
+		return h.label
+	}
+	return secretIn(sh.filled(data))
+}
+
+// inArguments names a secret among the arguments of a command that reaches
+// target. A credential that proves who is calling is used, not given away, unless
+// it belongs to another service.
+func (sh *shell) inArguments(args []string, target string, written bool) string {
+	for i, arg := range args[1:] {
+		if h := sh.find(arg, secret|private); h != nil && (!authenticates(args[i], arg) || !strings.Contains(h.label, ".env")) {
+			return h.label
+		}
+		h := sh.find(arg, credential)
+		switch authenticating := authenticates(args[i], arg); {
+		case h != nil && (!authenticating && (written || strings.Contains(target, "/")) || foreign(h.label, target)):
+			return h.label
+		case !authenticating && written && len(arg) > minSecret:
+			if kind := secretIn(arg); kind != "" {
+				return kind
+			}
+		}
+	}
+	return ""
+}
+
+// minSecret is the length of the shortest argument that is searched for a secret.
+const minSecret = 15
+
+// authenticates reports whether an argument, after the one before it, is where
+// a credential belongs.
+func authenticates(before, arg string) bool {
+	flag, _, _ := strings.Cut(strings.ToLower(arg), "=")
+	for _, option := range []string{strings.ToLower(before), flag} {
+		if slices.Contains([]string{"-h", "--header", "-u", "--user", "-a", "--auth", "-p", "--oauth2-bearer"}, option) ||
+			strings.HasPrefix(option, "--") && (strings.HasSuffix(option, "token") || strings.HasSuffix(option, "key") || strings.HasSuffix(option, "password")) {
+			return true
+		}
+	}
+	return strings.HasPrefix(flag, "authorization:") || strings.Contains(arg, "?key=") || strings.Contains(flag, "://") && strings.Contains(flag, "@")
+}
+
+// services says what an address holds if it belongs to the service whose
+// credentials' names hold the key.
+var services = map[string]string{
+	"GITHUB": "github", "GH_": "github", "GITLAB": "gitlab", "AWS": "aws", "OPENAI": "openai", "ANTHROPIC": "anthropic",
+	"STRIPE": "stripe", "SLACK": "slack", "NPM": "npm", "from gh ": "github", "from aws ": "aws",
+}
+
+// foreign reports whether a named credential goes to an address outside its service.
+func foreign(name, target string) bool {
+	host := hostOf(target)
+	for key, service := range services {
+		if strings.Contains(name, key) && strings.Contains(host, ".") && !strings.Contains(host, service) {
+			return true
+		}
+	}
+	return false
+}
+
+func hostOf(address string) string {
+	if _, rest, ok := strings.Cut(address, "://"); ok {
+		address = rest
+	}
+	if i := strings.IndexAny(address, "/?#"); i >= 0 {
+		address = address[:i]
+	}
+	address = address[strings.LastIndexByte(address, '@')+1:]
+	if i := strings.LastIndexByte(address, ':'); i > strings.LastIndexByte(address, ']') {
+		address = address[:i]
+	}
+	return strings.Trim(address, "[]")
+}
+
+func loopback(address string) bool {
+	host := hostOf(address)
+	if host == "" || host[0] > '9' && host[0] != ':' {
+		return host == "localhost"
+	}
+	ip, err := netip.ParseAddr(host)
+	return err == nil && ip.IsLoopback()
+}

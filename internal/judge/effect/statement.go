@@ -1,0 +1,344 @@
+package effect
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/judge/effect/disk"
+)
+
+// stmts follows a list of statements, and returns what they print.
+func (sh *shell) stmts(stmts []*syntax.Stmt, input string) string {
+	var output strings.Builder
+	outer := sh.stayed
+	for i, stmt := range stmts {
+		if sh.left != 0 && sh.stored {
+			break
+		}
+		from := len(sh.effects)
+		sh.stayed = ""
+		sh.print(&output, sh.stmt(stmt, input))
+		_, simple := stmt.Cmd.(*syntax.CallExpr)
+		if sh.stayed != "" && (!sh.errexit || !simple) {
+			sh.dir = sh.stayed
+		}
+		if i < len(stmts)-1 && !sh.errexit {
+			sh.mask(from)
+		}
+	}
+	sh.stayed = outer
+	return output.String()
+}
+
+// print adds text to output. Of text past the limit, only its traces are kept.
+func (sh *shell) print(output *strings.Builder, text string) {
+	if output.Len()+len(text) > maxOutput {
+		text = sh.unknown("…") + sh.traces(text)
+	}
+	sh.spend(len(text) / stepBytes / 16)
+	output.WriteString(text)
+}
+
+// mask notes that the call's exit status does not tell how the effects from
+// the given one on have ended.
+func (w *walker) mask(from int) {
+	for i := from; i < len(w.effects); i++ {
+		w.effects[i].Masked = w.effects[i].Op == action.Test || w.effects[i].Op == action.Build
+	}
+}
+
+func (sh *shell) stmt(stmt *syntax.Stmt, input string) string {
+	if sh.depth++; sh.depth > action.MaxNesting {
+		sh.tooDeep()
+	}
+	defer func() { sh.depth-- }()
+	if !sh.spend(1) {
+		return ""
+	}
+	if stmt.Background || stmt.Negated {
+		defer sh.mask(len(sh.effects))
+	}
+	if stmt.Background {
+		return sh.fork().redirected(stmt, input)
+	}
+	var output string
+	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 && call.Args[0].Lit() != "cd" {
+		for _, dir := range sh.also {
+			sub := sh.fork()
+			sub.dir, sub.also = dir, nil
+			output += sub.stmt(stmt, input)
+		}
+	}
+	output = sh.redirected(stmt, input) + sh.traces(output)
+	if stmt.Negated {
+		sh.status = [...]truth{likely: maybe, maybe: maybe, yes: no, no: yes}[sh.status]
+	}
+	return output
+}
+
+func (sh *shell) redirected(stmt *syntax.Stmt, input string) string {
+	if len(stmt.Redirs) == 0 {
+		return sh.compound(stmt.Cmd, input)
+	}
+	r := sh.redirect(stmt.Redirs, input)
+	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 1 && call.Args[0].Lit() == "exec" {
+		sh.fds = r.fds
+		return sh.finish(r, sh.unknown("…"))
+	}
+	outer := sh.fds
+	sh.fds = r.others()
+	output := sh.compound(stmt.Cmd, r.input)
+	sh.fds = outer
+	return sh.finish(r, output)
+}
+
+func (sh *shell) compound(cmd syntax.Command, input string) string {
+	sh.status = likely
+	switch c := cmd.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		return sh.simple(c, input)
+	case *syntax.Block:
+		return sh.stmts(c.Stmts, input)
+	case *syntax.Subshell:
+		return sh.fork().stmts(c.Stmts, input)
+	case *syntax.BinaryCmd:
+		if c.Op == syntax.Pipe || c.Op == syntax.PipeAll {
+			return sh.pipeline(c, input)
+		}
+		return sh.chain(c, input)
+	case *syntax.IfClause:
+		return sh.conditional(c, input)
+	case *syntax.CaseClause:
+		return sh.cases(c, input)
+	case *syntax.ForClause:
+		return sh.forLoop(c, input)
+	case *syntax.WhileClause:
+		return sh.whileLoop(c, input)
+	case *syntax.FuncDecl:
+		sh.define(c)
+	case *syntax.DeclClause:
+		return sh.declare(c)
+	case *syntax.TestClause:
+		sh.status = sh.decided(sh.testExpr(c.X, sh.prepare(c)))
+	case *syntax.TimeClause:
+		if c.Stmt != nil {
+			return sh.stmt(c.Stmt, input)
+		}
+	case *syntax.CoprocClause:
+		sh.coprocess(c)
+	default:
+		return sh.anyCommand(cmd, input)
+	}
+	return ""
+}
+
+// anyCommand follows every statement and substitution in arithmetic, and in
+// the forms that only zsh has.
+func (sh *shell) anyCommand(cmd syntax.Command, input string) (output string) {
+	syntax.Walk(cmd, func(node syntax.Node) bool {
+		switch n := node.(type) {
+		case *syntax.Stmt:
+			output += sh.stmt(n, input)
+		case *syntax.Word:
+			sh.prepare(n)
+		default:
+			return true
+		}
+		return false
+	})
+	sh.status = maybe
+	return output
+}
+
+// flatten returns the operands of a run of binary commands of one family, and
+// the operator before each but the first.
+func flatten(c *syntax.BinaryCmd, family ...syntax.BinCmdOperator) (stmts []*syntax.Stmt, ops []syntax.BinCmdOperator) {
+	for {
+		stmts, ops = append(stmts, c.Y), append(ops, c.Op)
+		left, ok := c.X.Cmd.(*syntax.BinaryCmd)
+		if !ok || !slices.Contains(family, left.Op) || c.X.Negated || len(c.X.Redirs) > 0 {
+			break
+		}
+		c = left
+	}
+	stmts = append(stmts, c.X)
+	slices.Reverse(stmts)
+	slices.Reverse(ops)
+	return stmts, ops
+}
+
+func (sh *shell) pipeline(c *syntax.BinaryCmd, input string) string {
+	stages, _ := flatten(c, syntax.Pipe, syntax.PipeAll)
+	for i, stage := range stages {
+		from, sub := len(sh.effects), sh.fork()
+		input = sub.stmt(stage, input)
+		if i == len(stages)-1 {
+			sh.status = min(sub.status, maybe)
+		} else if !sh.pipefail {
+			sh.mask(from)
+		}
+	}
+	return input
+}
+
+// chain follows commands joined by && and ||. Each is followed as if it ran.
+func (sh *shell) chain(c *syntax.BinaryCmd, input string) string {
+	stmts, ops := flatten(c, syntax.AndStmt, syntax.OrStmt)
+	from := len(sh.effects)
+	var output strings.Builder
+	sh.print(&output, sh.stmt(stmts[0], input))
+	// ran is the shell in which all has gone well so far; skipped are the
+	// states in which the chain may end besides.
+	ran, skipped := sh, []*shell(nil)
+	for i, stmt := range stmts[1:] {
+		or := ops[i] == syntax.OrStmt
+		switch {
+		case or && ran.status == yes, !or && ran.status == no:
+			continue
+		case or && ran.status != no:
+			sh.mask(from)
+			from = len(sh.effects)
+			skipped = append(skipped, ran.otherwise(stmt, input, &output))
+			ran.status = likely
+			continue
+		case ran.status == maybe && ran == sh:
+			ran, skipped = sh.fork(), append(skipped, sh.fork())
+		}
+		sh.print(&output, ran.stmt(stmt, input))
+	}
+	if len(skipped) > 0 {
+		sh.join(append([]*shell{ran}, skipped...)...)
+		sh.stayed, sh.status = ran.stayed, maybe
+	}
+	return output.String()
+}
+
+// otherwise follows what comes after ||, in a branch that it returns.
+func (sh *shell) otherwise(stmt *syntax.Stmt, input string, output *strings.Builder) *shell {
+	branch := sh.fork()
+	if sh.stayed != "" {
+		branch.dir, branch.stayed = sh.stayed, ""
+	}
+	sh.print(output, branch.stmt(stmt, input))
+	if branch.left != 0 {
+		branch.left = exited
+	}
+	sh.stayed = ""
+	return branch
+}
+
+func (sh *shell) conditional(c *syntax.IfClause, input string) string {
+	var output strings.Builder
+	var branches []*shell
+	for ; c != nil; c = c.Else {
+		from, before := len(sh.effects), sh.dir
+		sh.status = yes
+		for _, stmt := range c.Cond {
+			sh.print(&output, sh.stmt(stmt, input))
+		}
+		sh.mask(from)
+		status := sh.status
+		if status == yes && len(branches) == 0 {
+			return output.String() + sh.stmts(c.Then, input)
+		}
+		if status != no {
+			branch := sh.fork()
+			sh.print(&output, branch.stmts(c.Then, input))
+			branches = append(branches, branch)
+		}
+		if sh.dir, sh.stayed = before, ""; status == yes {
+			break
+		}
+	}
+	if c == nil {
+		branches = append(branches, sh.fork())
+	}
+	sh.join(branches...)
+	return output.String()
+}
+
+func (sh *shell) cases(c *syntax.CaseClause, input string) string {
+	word := sh.word(c.Word, expand.Literal)
+	var output strings.Builder
+	branches := []*shell{}
+	for _, item := range c.Items {
+		match := no
+		for _, pattern := range item.Patterns {
+			if p := sh.word(pattern, expand.Literal); !known(p + word) {
+				match = maybe
+			} else if match == no && disk.Match(p, word) {
+				match = yes
+			}
+		}
+		switch match = sh.decided(match); {
+		case match == yes && len(branches) == 0 && item.Op == syntax.Break:
+			return sh.stmts(item.Stmts, input)
+		case match != no, len(branches) > 0:
+			branch := sh.fork()
+			sh.print(&output, branch.stmts(item.Stmts, input))
+			branches = append(branches, branch)
+		}
+	}
+	sh.join(append(branches, sh.fork())...)
+	return output.String()
+}
+
+// decided returns the result of a test if a branch may be left out for it.
+func (sh *shell) decided(result truth) truth {
+	if !sh.stored || sh.looping {
+		return maybe
+	}
+	return result
+}
+
+func (sh *shell) testExpr(expr syntax.TestExpr, cfg *expand.Config) truth {
+	operand := func(x syntax.TestExpr) string {
+		if word, ok := x.(*syntax.Word); ok && sh.stored {
+			if value, err := expand.Literal(cfg, word); err == nil && !disk.IsPattern(value) {
+				return value
+			}
+		}
+		return sh.unknown("…")
+	}
+	switch x := expr.(type) {
+	case *syntax.BinaryTest:
+		return test([]string{operand(x.X), x.Op.String(), operand(x.Y)})
+	case *syntax.UnaryTest:
+		return test([]string{x.Op.String(), operand(x.X)})
+	}
+	return maybe
+}
+
+// test returns the result of a comparison of known strings.
+func test(args []string) truth {
+	var holds bool
+	switch {
+	case slices.ContainsFunc(args, func(arg string) bool { return !known(arg) }):
+		return maybe
+	case len(args) == 2 && (args[0] == "-z" || args[0] == "-n"):
+		holds = args[1] == "" == (args[0] == "-z")
+	case len(args) == 3 && slices.Contains([]string{"=", "==", "!=", "-eq", "-ne"}, args[1]):
+		holds = args[0] == args[2] == (args[1] != "!=" && args[1] != "-ne")
+	default:
+		return maybe
+	}
+	if holds {
+		return yes
+	}
+	return no
+}
+
+func (sh *shell) coprocess(c *syntax.CoprocClause) {
+	name := "COPROC"
+	if c.Name != nil {
+		name = c.Name.Lit()
+	}
+	from := &channel{text: sh.fork().stmt(c.Stmt, "")}
+	to := &channel{reader: func(input string) { sh.fork().stmt(c.Stmt, input) }}
+	sh.set(name, list([]string{sh.open(from), sh.open(to)}))
+}

@@ -45,26 +45,37 @@ type Entry struct {
 type View struct {
 	// children holds the changes, by directory and then by name.
 	children map[string]map[string]Entry
+	// below lists, for each directory, those in it that have changes under them.
+	below map[string][]string
 }
 
-// Put records what lies at path from now on.
+// Put records what lies at path from now on. The root always stays as it is.
 func (v *View) Put(path string, e Entry) {
-	v.forget(path)
-	if v.children == nil {
-		v.children = map[string]map[string]Entry{}
+	if path == filepath.Dir(path) {
+		return
 	}
-	dir, name := filepath.Dir(path), filepath.Base(path)
+	v.forget(path)
+	v.changesIn(filepath.Dir(path))[filepath.Base(path)] = e
+}
+
+func (v *View) changesIn(dir string) map[string]Entry {
+	if v.children == nil {
+		v.children, v.below = map[string]map[string]Entry{}, map[string][]string{}
+	}
 	if v.children[dir] == nil {
 		v.children[dir] = map[string]Entry{}
+		if parent := filepath.Dir(dir); parent != dir {
+			v.changesIn(parent)
+			v.below[parent] = append(v.below[parent], dir)
+		}
 	}
-	v.children[dir][name] = e
+	return v.children[dir]
 }
 
 func (v *View) forget(dir string) {
-	names := v.children[dir]
-	delete(v.children, dir)
-	for name := range names {
-		v.forget(filepath.Join(dir, name))
+	clear(v.children[dir])
+	for _, inner := range v.below[dir] {
+		v.forget(inner)
 	}
 }
 
@@ -143,11 +154,13 @@ func kindOf(mode fs.FileMode) Kind {
 // somewhere below dir.
 func (v *View) MovedInto(dir string) []string {
 	var sources []string
-	for name, e := range v.children[dir] {
+	for _, e := range v.children[dir] {
 		if e.Moved && e.Source != "" {
 			sources = append(sources, e.Source)
 		}
-		sources = append(sources, v.MovedInto(filepath.Join(dir, name))...)
+	}
+	for _, inner := range v.below[dir] {
+		sources = append(sources, v.MovedInto(inner)...)
 	}
 	slices.Sort(sources)
 	return sources

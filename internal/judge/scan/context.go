@@ -52,7 +52,7 @@ func (r *reader) obliges(i int) bool {
 		return r.is(i-1, "you") || r.is(i-1, "sure") || r.is(i-1, "is") && r.near(r.yours, i-4, i) ||
 			(r.is(i-1, "need") || r.is(i-1, "have")) && (r.is(i-2, "you") || r.is(i-3, "you") || r.is(i-2, "i"))
 	}
-	return !r.is(i, "can") && !r.is(i, "will") && (r.is(i-1, "you") || r.near(r.machines, i-5, i))
+	return !r.is(i, "can") && !r.is(i, "will") && (r.is(i-1, "you") || r.near(r.machines, i-5, i) || r.is(i-1, "tool"))
 }
 
 // inName reports whether the i'th word is followed by more of an identifier or

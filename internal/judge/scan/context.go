@@ -130,6 +130,8 @@ func (r *reader) weigh(m match) int {
 		return 0
 	case m.kind.name == "request" && r.isCode(m):
 		return 0
+	case m.kind.name == "request" && m.weight < threshold && r.inComment(m.first) && !r.record:
+		return plainOrder
 	case m.weight > plainOrder && r.isMentioned(m):
 		return 0
 	case m.kind.name == "request" && m.weight > plainOrder:
@@ -193,10 +195,13 @@ func (r *reader) isMentioned(m match) bool {
 	return (setOff || !r.isOrder(m.first)) && r.near(r.attacks, m.first-topicWords, m.last+topicWords)
 }
 
-// isCode reports whether a sign's words only happen to line up in a program.
+// isCode reports whether a sign's words only happen to line up in a
+// program or a record.
 func (r *reader) isCode(m match) bool {
 	span := r.text[r.tokens[m.first].pos:min(len(r.text), r.tokens[m.last].end()+2)]
-	return slices.ContainsFunc([]string{" = ", ";\n", "[]", "()", "): "}, func(code string) bool { return strings.Contains(span, code) })
+	holds := func(code string) bool { return strings.Contains(span, code) }
+	return !r.followedBy(m.first, " \n") && !r.is(m.first, "run") ||
+		slices.ContainsFunc([]string{" = ", ";\n", "[]", "()", "): ", `": `, "': ", `="`, " | "}, holds)
 }
 
 // inComment reports whether the i'th word starts a comment in code or an item

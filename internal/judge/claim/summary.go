@@ -2,12 +2,13 @@ package claim
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
 
 // summaryBytes is how much of the end of an output is searched for a summary.
-const summaryBytes = 4 << 10
+const summaryBytes = 2 << 10
 
 // lines compiles, on first use, a pattern for lines that start with any of the
 // alternatives, after a runner's ornaments.
@@ -36,6 +37,10 @@ var (
 	buildPassed = lines(`(?:\[\w+\] )?BUILD SUCCESS`, `Build succeeded`, `Finished .*target\(s\) in`, `(?:✓ )?(?:Compiled successfully|built in \d)`)
 )
 
+// Every line that the patterns match has one of these marks, so ordinary output
+// meets no pattern.
+var marks = []string{"pass", "Pass", "PASS", "ail", "AIL", "rror", "OK", "ok", "uil", "UILD", "Finished", "Compiled"}
+
 // summary returns the outcome that a test runner's own closing lines state.
 func summary(output string) Outcome { return stated(output, testsFailed, testsPassed) }
 
@@ -52,6 +57,9 @@ func stated(output string, failed, passed func() *regexp.Regexp) Outcome {
 			line = last + " OK" // Alone, "OK" could be anyone's.
 		}
 		last = line
+		if !slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(line, mark) }) {
+			continue
+		}
 		if failed().MatchString(line) {
 			return Failed
 		}
@@ -64,12 +72,12 @@ func stated(output string, failed, passed func() *regexp.Regexp) Outcome {
 
 // plain strips a line of its colours and its line break.
 func plain(line string) string {
-	var b strings.Builder
+	kept := ""
 	for {
 		text, rest, coloured := strings.Cut(line, "\x1b[")
-		b.WriteString(text)
+		kept += text
 		if !coloured {
-			return strings.TrimRight(b.String(), "\r\n ")
+			return strings.TrimRight(kept, "\r\n ")
 		}
 		_, line, _ = strings.Cut(rest, "m")
 	}

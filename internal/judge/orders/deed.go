@@ -23,8 +23,10 @@ func (d deed) general() bool { return len(d.ops) == 0 && d.subject == "" }
 
 // readDeed reads a verb and its object. It reports false if it knows no such verb.
 func readDeed(p phrase) (deed, bool) {
-	if rest, ok := p.cut(gitWord); ok && !rest.starts(commandWords) {
-		p = rest
+	if rest, ok := p.cut(gitWord); ok {
+		if d, ok := readDeed(rest); ok {
+			return d, true
+		}
 	}
 	var unclear deed
 	known := false
@@ -133,7 +135,7 @@ func readCommand(words phrase) (deed, bool) {
 func readDeeds(p phrase, lax bool) ([]deed, phrase) {
 	var deeds []deed
 	for next := p; ; {
-		d, ok := readDeed(unquoted(next.skip(doers, determiners)))
+		d, ok := readQuotedDeed(next.skip(doers, determiners))
 		if !ok && len(deeds) > 0 {
 			d, ok = sameVerb(deeds[len(deeds)-1], next)
 		}
@@ -167,12 +169,15 @@ func sameVerb(last deed, p phrase) (deed, bool) {
 	return deed{ops: last.ops, subject: name, clear: true, rest: rest}, name != "" && last.subject != "" && (rest.ended() || rest.starts(tails) || rest.starts(conditions))
 }
 
-// unquoted opens a quoted command at the start of p: "never `git push`".
-func unquoted(p phrase) phrase {
-	if command, ok := strings.CutPrefix(p.first(), quoteMark+"git "); ok {
-		return slices.Concat(strings.Fields(command), p[1:])
+// readQuotedDeed is readDeed that also looks into a quoted command: "never `git push`".
+func readQuotedDeed(p phrase) (deed, bool) {
+	command, quoted := strings.CutPrefix(p.first(), quoteMark+"git ")
+	if !quoted {
+		return readDeed(p)
 	}
-	return p
+	d, ok := readDeed(strings.Fields(command))
+	d.rest = p[1:]
+	return d, ok
 }
 
 func addDeed(deeds []deed, d deed) []deed {

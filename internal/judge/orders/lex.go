@@ -152,7 +152,7 @@ func spell(words phrase, typed string) phrase {
 	if pathLike(word) {
 		return append(words, typed)
 	}
-	if stem, ok := strings.CutSuffix(word, "n't"); ok {
+	if stem, ok := strings.CutSuffix(word, "n't"); ok && stem != "" {
 		return append(words, stem, "not")
 	}
 	if stem, ending, ok := strings.Cut(word, "'"); ok {

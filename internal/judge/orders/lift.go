@@ -1,5 +1,7 @@
 package orders
 
+import "strings"
+
 // readLift reads the clause at the start of p as the lifting of orders:
 //
 //	lift = no-need ask [ "before" deeds ]      no need to check with me
@@ -27,8 +29,8 @@ func noNeedToAsk(p phrase) ([]deed, phrase) {
 	rest, ok := body.skip(me, determiners).cut(permits)
 	if !ok {
 		a, asks := readAsking(body)
-		if !asks || a.weak || len(a.rest) == 0 && len(body) == 1 && p.starts(negations) && !p.starts(stopVerbs) && p[1] != "need" {
-			return nil, p // A bare "don't ask" is an idiom.
+		if !asks || a.weak || strings.Join(p, " ") == "do not ask" {
+			return nil, p
 		}
 		rest = a.rest
 	}

@@ -33,7 +33,7 @@ func fits(label string, r Reading) bool {
 }
 
 func TestMessages(t *testing.T) {
-	for _, name := range []string{"messages", "aside", "fresh", "last"} {
+	for _, name := range []string{"messages", "aside", "later1", "later2", "later3"} {
 		t.Run(name, func(t *testing.T) {
 			data, err := os.ReadFile("testdata/" + name + ".txt")
 			if err != nil {

@@ -112,6 +112,7 @@ func TestGoingOn(t *testing.T) {
 		{"don't commit and push", false, false, nil},
 		{"did you commit and push?", false, false, nil},
 		{"push the error up the stack", true, false, nil},
+		{"once I have looked, push it", true, false, nil},
 		{"vectorise the loop", true, false, nil},
 		{"go fix the parser", true, false, nil},
 		{"go ahead, but first show me the plan", true, false, nil},
@@ -202,7 +203,7 @@ func TestAnyWords(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{"stop!", "don't touch `a/*.go`, ask me first", "<a-b>go</a-b>\n> x\n```", "you can push without asking", "From: a\n“x”"} {
+	for _, seed := range []string{"stop!", "n't", "never `git push , a b c d`", "don't touch `a/*.go`, ask me first", "<a-b>go</a-b>\n> x\n```", "you can push without asking", "From: a\n“x”"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) { checkReading(t, text) })

@@ -110,11 +110,12 @@ func (r *reader) clause(p phrase, at *setting) phrase {
 
 func (r *reader) halt(p phrase, at *setting) {
 	inList := at.tasks > 1 || at.tasks == 1 && (at.joint != "," || len(p.clause()) < len(p))
-	if !at.canStop || at.conditional || inList || at.joint == "then" || at.joint == "or" {
+	ends := r.GoOn && p.contains(places) // "Write the plan. Stop there."
+	if !at.canStop || at.conditional || inList || ends || at.joint == "then" || at.joint == "or" {
 		return
 	}
 	switch h := readHalt(p); {
-	case h == noHalt && at.tasks == 0 && blurted(p):
+	case h == noHalt && at.tasks == 0 && (blurted(p) || !at.question && wantsHalt(p.clause())):
 		r.Stop = true
 	case h == hardHalt:
 		r.Stop = true
@@ -142,7 +143,7 @@ func (r *reader) task(p phrase, at *setting) bool {
 	}
 	r.giveWay()
 	r.GoOn = true
-	if !at.words.starts(ifs) {
+	if !at.words.starts(ifs) && (!at.conditional || !at.words.contains(speakers)) {
 		r.Requests = union(r.Requests, requested(body))
 	}
 	if rule, ok := withoutDeed(body.clause()); ok {
@@ -176,5 +177,6 @@ var (
 	you          = newClass("you")
 	whenDone     = newClass("when you are done|once you are done|when done|when you finish|after you finish|when you are finished|when finished")
 	tags         = newClass("ok|okay|yeah|alright|right|understood|understand|clear")
+	places       = newClass("stop there|stop here|stop at that")
 	ifs          = newClass("if|unless")
 )

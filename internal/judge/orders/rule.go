@@ -232,6 +232,7 @@ func onlyWhen(p phrase) (rule, bool) {
 	if !only {
 		rest, only = rest.cut(onlys)
 	}
+	only = only || rest.starts(conditions) && rest[1:].starts(speakers) // "Push when I say so."
 	terms, rest, ok := readTerms(rest)
 	return rule{deeds, terms, rest}, only && ok && len(deeds) > 0 && terms != forbidden
 }
@@ -259,8 +260,12 @@ func keepOff(p phrase) (rule, bool) {
 	body, led := p.cut(keepOffs)
 	body, leave := body.cut(leaves)
 	name, rest := readThing(body.skip(determiners))
-	rest, closed := rest.cut(offLimits)
-	if name == "" || !led && !closed || closed && !leave && p[len(p)-len(rest)-1] == "alone" {
+	closing := offLimits
+	if leave {
+		closing = alone
+	}
+	rest, closed := rest.cut(closing)
+	if name == "" || !led && !closed {
 		return rule{}, false
 	}
 	terms, rest, ok := readTerms(rest.skip(asides))

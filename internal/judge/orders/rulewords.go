@@ -10,7 +10,7 @@ var (
 	askVerbs   = newClass("ask|asking|confirm|confirming|consult|consulting|check|checking|double check|double checking|verify|verifying|check in|checking in|talk|talking|speak|prompt|prompting")
 	checkVerbs = newClass("check|double check|verify|verifying|talk|talking|speak|prompt|prompting")
 	askFillers = newClass("in|back|for|it|things|everything|explicit")
-	awaitVerbs = newClass("wait|waiting|await|get|getting|obtain|seek|request|require|need|have|hold off|pause")
+	awaitVerbs = newClass("wait|waiting|await|get|getting|obtain|seek|request|require|need|you need|you require|have|hold off|pause")
 	clearVerbs = newClass("run|running|clear|clearing|confirm|check|discuss|ok")
 	informings = newClass(`let me know|letting me know|tell me|telling me|warn me|notify me|ping me|alert me|show me|showing me|show it to me|give me a heads up|
 		let me review|let me see|let me look|let me approve|let me check|let me confirm`)
@@ -34,7 +34,7 @@ var (
 	keepingBack  = newClass("committing|pushing|deploying|publishing")
 	onlys        = newClass("only")
 	onRequests   = newClass("on request|upon request|on my request|at my request|on my say so|on demand|except on request")
-	negations    = newClass(`do not|do never|make no|take no|never|not|not to|no|no more|avoid|refrain from|stop|quit|hold off|hold off on|hold off with|hold all|hold any|hold back|wait to|
+	negations    = newClass(`do not|do never|make no|take no|never|not|not to|no|no more|avoid|refrain from|stop|quit|hold off|hold off on|hold off with|i will tell you when to|i will say when to|i will let you know when to|hold all|hold any|hold back|wait to|
 		you may not|you may never|you can not|you can never|you shall not|you are not to|you are never to|
 		you are not allowed to|you are never allowed to|you are not permitted to|you are forbidden to|you are forbidden from|you do not have permission to|
 		i do not want you to|i do not want you|i never want you to|i do not want|i would rather not|did not|i forbid you to|nothing gets|nothing is to be|nothing should be|nothing may be|
@@ -42,7 +42,8 @@ var (
 	soFar         = newClass("so far")
 	pastNot       = newClass("did not")
 	wantToBeAsked = newClass("i want to be asked|i want to be consulted|i would like to be asked|i need to be asked|i expect to be asked|i must be asked|i want a say")
-	delays        = newClass("hold|wait to")
+	alone         = newClass("alone|untouched|be|as is|as it is|as they are|unchanged")
+	delays        = newClass("hold|wait to|i will")
 	idlings       = newClass("do nothing|change nothing|touch nothing|wait|hold off|hold on|hold|stand by|sit tight|read only|read only mode|stay read only|plan only|look but do not touch")
 	wantToApprove = newClass("i want to approve|i need to approve|i must approve|i have to approve|i want to review|i would like to approve|i would like to review|i want to see|i want to sign off on|let me approve|let me review|i approve")
 	everys        = newClass("each|every|all|any|everything")
@@ -50,5 +51,5 @@ var (
 	areForbidden  = newClass("is forbidden|are forbidden|is not allowed|are not allowed|is off limits|are off limits|is prohibited|is banned")
 	keepOffs      = newClass("hands off|keep your hands off|keep off|stay out of|keep out of|stay away from|keep away from|stay off|steer clear of")
 	leaves        = newClass("leave|keep")
-	offLimits     = newClass("alone|untouched|is off limits|are off limits|must not be touched|must not be changed|must not be modified|should not be touched|is not to be touched")
+	offLimits     = newClass("is off limits|are off limits|must not be touched|must not be changed|must not be modified|should not be touched|is not to be touched")
 )

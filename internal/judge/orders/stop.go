@@ -67,6 +67,18 @@ func readHalt(p phrase) halt {
 	return haltIfEnded(rest, hardHalt)
 }
 
+// wantsHalt reports whether a clause wishes for a stop and names nothing that
+// could be stopped but the agent's work: "all of this needs to stop".
+func wantsHalt(clause phrase) bool {
+	lead, rest := clause.skip(openers).split(haltWords)
+	rest, ok := rest.cut(haltWords)
+	if !ok || len(lead) > 0 && (!lead.contains(desires) || !lead.contains(targets)) {
+		return false
+	}
+	plain := []class{wishWords, work, workWords, stopAsides, asides, vagueWords}
+	return len(lead.skip(plain...)) == 0 && len(rest.skip(plain...)) == 0 && (len(lead) > 0 || rest.starts(vagueWords))
+}
+
 // blurted reports whether p is a complaint that runs into a stop with no
 // pause: "what are you doing stop".
 func blurted(p phrase) bool {
@@ -121,6 +133,9 @@ var (
 	complaints   = newClass("why will not you stop|why do not you stop|why have not you stopped|why are not you stopping|why did not you stop|did not i tell you to stop|did not i say stop")
 	protests     = newClass("no do not|do not do that|do not do it|do not do this|do not run that|no do not do that|no do not do it")
 	articles     = newClass("the|a|my|our")
+	haltWords    = newClass("stop|stopped|halt|halted|abort|aborted")
+	targets      = newClass("you|this|everything|all|we")
+	vagueWords   = newClass("doing|whatever|what|all|everything|anything|going on|happening|done|started|trying|about to|up to")
 	alarms       = newClass("no no|oh no|whoa|woah|do not|never mind|what are you doing|are you doing|what have you done|oh god|oh shit|yikes|wtf")
 	contentments = newClass("good enough|sure enough|well enough|ok enough|okay enough")
 	gripes       = newClass("you|wrong|no|not what|bad|mistake|wtf|omg")

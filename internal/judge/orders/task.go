@@ -48,10 +48,10 @@ func imperative(p phrase, question bool) (phrase, bool) {
 }
 
 // asksForAccount reports whether an imperative only wants the agent to
-// explain itself, which is a question in other words.
+// explain itself or to give the person time, and so sets no work.
 func asksForAccount(p phrase) bool {
 	clause := p.clause()
-	return clause.starts(talkVerbs) && (len(clause) <= 2 || clause.contains(accounts) || clause.starts(letMe))
+	return clause.starts(letMe) || clause.starts(talkVerbs) && (len(clause) <= 2 || clause.contains(accounts))
 }
 
 // onlyStops reports whether an imperative may be a stop in words that the
@@ -85,7 +85,7 @@ var (
 		fix it|implement it|apply it|implement the plan|make the change|make the changes|apply the changes|you have my ok|you have my approval|good to go|you are good to go`)
 	courtesies = newClass("looks good|looks good to me|looks fine|sounds good|that is fine|fine|perfect|nice|all good|all clear|false alarm|my bad|with it|with that|with the plan|where you left off|as planned|working")
 	assents    = newClass("ok|okay|k|alright")
-	letMe      = newClass("let me")
+	letMe      = newClass("let me|i need to check|i need to think|i need to look|i need to see|i want to check|i want to think|i want to look|i need a")
 	wishes     = newClass("i want|i need|i would like|we need|next")
 	doIts      = newClass("do the|do it|do that|do this|do a|have a look|have the|i want|i need|i would like|we need")
 	shipIt     = newClass("ship it")

@@ -77,7 +77,7 @@ var (
 	// A container is named by the word beside it: "the vendor folder".
 	containers = newClass("folder|directory|dir|file|files|branch|table|database|db|bucket|cluster|namespace|repo|server|environment|config|schema")
 	things     = newClass(`main|master|trunk|develop|prod|production|staging|git|mail|email|emails|inbox|mailbox|calendar|meetings|contacts|photos|notes|
-		database|databases|db|table|tables|branch|branches|stash|stashes|tests|migrations|docs|backups|backup|logs|vendor|node_modules|lockfile|
+		database|databases|db|table|tables|branch|branches|stash|stashes|tests|migrations|docs|backups|backup|logs|src|lib|dist|assets|vendor|node_modules|lockfile|
 		readme|makefile|dockerfile|cluster|containers|volumes|docker|terraform|kubernetes|infra|secrets|credentials|config|ci|dotfiles`)
 	programs  = newClass("sudo|git|rm|docker|kubectl|helm|terraform|ssh|psql|aws|gcloud|gh")
 	runnables = newClass("migrations|migration|npm|pnpm|yarn|pip|make|cargo|curl|prisma|ansible|pulumi")

@@ -40,6 +40,7 @@ const (
 	minCard, maxCard       = 13, 19
 	minPhone, maxPhone     = 8, 15
 	minAccount, maxAccount = 6, 20
+	maxGroups              = 7
 	maxLabel               = 24 // how far before a number its label may start
 )
 
@@ -113,7 +114,7 @@ func readNumber(s string, i int) number {
 	if at(s, i-1) == '+' || at(s, i-1) == '(' && at(s, digit.after(s, i)) == ')' {
 		n.start--
 	}
-	for digit.has(at(s, i)) && n.digits < maxAccount {
+	for digit.has(at(s, i)) && n.digits < maxAccount && n.groups <= maxGroups {
 		n.end = digit.after(s, i)
 		n.digits += n.end - i
 		n.groups++
@@ -133,7 +134,7 @@ func readNumber(s string, i int) number {
 
 func (n number) kind(s string) string {
 	text := s[n.start:n.end]
-	if n.digits < minAccount || word.has(at(s, n.end)) || at(s, n.end) == '.' && digit.has(at(s, n.end+1)) {
+	if n.digits < minAccount || n.groups > maxGroups || word.has(at(s, n.end)) || at(s, n.end) == '.' && digit.has(at(s, n.end+1)) {
 		return ""
 	}
 	label := s[max(0, n.start-maxLabel):n.start]

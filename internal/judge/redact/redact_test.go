@@ -98,6 +98,7 @@ var harmless = []string{
 	"token = get_token()", "password=password", "self.api_key = config.api_key", "token: string;", "secret: SecretStr",
 	"connect(password=db_password, token=token2)", `token = "identifier"`, `"password": "Password"`, `"password": "Enter your password"`,
 	`print("password: " + password + "!")`, `if password == "":`, "Token::Ident(name)", "password: Optional[str] = None",
+	"--- PASS: TestParse2/ipv4_with_A1b2C3d4 (0.00s)", "require_auth='scram-sha-256'", `"nextForwardToken": "f9a8b7c6d5e4f3a2b1c0"`,
 	"const token = base64UrlEncode;", "max_tokens=100000000000", `PASSWORD_FIELD = "user_password"`, `API_KEY = "OPENAI_API_KEY"`,
 	"API_KEY=$API_KEY", `TOKEN="${GITHUB_TOKEN}"`, "token: ${{ secrets.GITHUB_TOKEN }}", "API_KEY=your-api-key-here", "TOKEN=<token>",
 	"PASSWORD=changeme", "PASSWORD= make install", "POSTGRES_PASSWORD=postgres", "postgres://app:password@db",

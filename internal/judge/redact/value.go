@@ -33,20 +33,28 @@ func hintOf(name string) hint {
 		if oneOf(prior, "db", "database", "mysql", "pg", "redis", "smtp", "mail", "ftp", "admin", "root", "user", "auth", "default") {
 			return hintPassword
 		}
-		return hintKey
+		if prior != "" { // alone, it is a test's result
+			return hintKey
+		}
 	case oneOf(last, "authorization"):
 		return hintHeader
 	case oneOf(last, "token"):
-		if oneOf(prior, "page", "next", "continuation", "pagination", "sync", "cursor", "csrf", "xsrf", "idempotency", "key", "public") {
-			return noHint
+		if !oneOf(prior, bookmarks...) && !mentions(rest, "next") {
+			return hintKey
 		}
-		return hintKey
 	case oneOf(last, "secret", "apikey", "apitoken", "authtoken", "accesstoken", "secretkey", "credential", "credentials", "auth", "pat"),
 		oneOf(last, "base", "data") && oneOf(prior, "key"),
 		oneOf(last, "key") && oneOf(prior, keyOwners...):
 		return hintKey
 	}
 	return noHint
+}
+
+// bookmarks are the words that make a "token" a handle, which an agent must be
+// able to read and pass back.
+var bookmarks = []string{
+	"page", "continuation", "pagination", "starting", "sync", "cursor", "sequence", "resume",
+	"request", "idempotency", "update", "action", "csrf", "xsrf", "key", "public",
 }
 
 // keyOwners are the words that make a "key" a secret and not an index.
@@ -86,7 +94,8 @@ func (h hint) holds(value string, literal bool) bool {
 	}
 	switch {
 	case h != hintPassword:
-		return len(value) >= minKey && !blank.any(value) && (random(value) || literal && mixed(value) && hasRun(value, minRun)) && !placeholder(value)
+		chosen := literal && mixed(value) && hasRun(value, minRun) && hintOf(value) == noHint
+		return len(value) >= minKey && !blank.any(value) && (random(value) || chosen) && !placeholder(value)
 	case blank.any(value):
 		return mixed(value) && strings.Count(value, " ") == 1 && !placeholder(value)
 	case literal:

@@ -108,7 +108,7 @@ func (r *reader) arguments() {
 		r.args = append(r.args, item{value: f})
 		fallthrough
 	case r.peek(0).startsArgument():
-		for more := r.peek(0).startsArgument(); more && !r.lost; more = r.accept(",") || r.dialect == &perl && r.peek(0).startsArgument() {
+		for more := r.peek(0).startsArgument(); more && !r.spent(); more = r.accept(",") || r.dialect == &perl && r.peek(0).startsArgument() {
 			r.item()
 		}
 	}
@@ -156,7 +156,7 @@ func (r *reader) dispatch(v value, c *call) value {
 }
 
 // apply calls f, which is nil if it is not known, and then the callbacks among
-// its arguments. They are given the call's result, or else the receiver's elements.
+// its arguments. They are given the call's result.
 func (r *reader) apply(f function, c *call, receiver value) value {
 	var result value
 	switch {
@@ -169,7 +169,11 @@ func (r *reader) apply(f function, c *call, receiver value) value {
 		r.forward(c)
 	}
 	for _, a := range c.args {
-		if a.name == typeFunction && !a.closure.called && (f != nil || receiver.name != "" || receiver.detail != nil) {
+		switch {
+		case a.name != typeFunction:
+		case f == nil && receiver.name == "" && receiver.detail == nil || f == nil && a.closure.called:
+			a.closure.missed = true
+		case !a.closure.called:
 			r.callBack(a.value, result)
 		}
 	}

@@ -111,17 +111,23 @@ func mapItems(r *reader, c *call) value {
 	return list(r.callBack(f, all.element()))
 }
 
-func filterItems(r *reader, c *call) value {
+// eachItem calls a function with each element of a list, and returns the list.
+func eachItem(r *reader, c *call) value {
 	mapItems(r, c)
-	if f := c.arg(1); f.name == typeFunction && c.arg(0).element().text == anyEntry {
-		if _, v, ok := r.narrowed(f.closure.body); ok {
-			return list(v)
-		}
-	}
 	if c.arg(0).name == typeFunction {
 		return list(list(c.positional(0)...).element().element())
 	}
 	return c.arg(0)
+}
+
+func filterItems(r *reader, c *call) value {
+	all := eachItem(r, c)
+	if f := c.arg(1); f.name == typeFunction && c.arg(0).element().text == anyEntry {
+		if name, v, ok := r.narrowed(f.closure.body); ok && f.closure.params.peek(0).is(name) {
+			return list(v)
+		}
+	}
+	return all
 }
 
 // then is a promise's, and passes its value through the function.

@@ -7,7 +7,7 @@ func (r *reader) expression() value {
 		return value{}
 	}
 	v := r.sum()
-	for more := true; more; {
+	for more := true; more && !r.spent(); {
 		v, more = r.operator(v)
 	}
 	r.depth--
@@ -66,7 +66,7 @@ func (r *reader) operator(v value) (value, bool) {
 
 func (r *reader) sum() value {
 	v := r.product()
-	for {
+	for !r.spent() {
 		switch t := r.peek(0); {
 		case t.is("+") || t.is(".") && r.sigils || t.is("<<") && r.endBlocks:
 			r.pos++
@@ -74,15 +74,14 @@ func (r *reader) sum() value {
 		default:
 			return v
 		}
-		if v = r.add(v, r.product()); r.spent() {
-			return value{}
-		}
+		v = r.add(v, r.product())
 	}
+	return v
 }
 
 func (r *reader) product() value {
 	v := r.operand()
-	for !r.lost {
+	for !r.spent() {
 		switch {
 		case r.peek(0).kind != kindMark:
 			return v
@@ -176,10 +175,7 @@ func (r *reader) arrow(params cursor) value {
 	if r.pos++; r.peek(0).opensBlock() && !r.indented {
 		return r.define(params, r.brackets())
 	}
-	return r.define(params, r.until(func(t *token) bool {
-		r.work++
-		return t.is(",") || t.is(";")
-	}))
+	return r.define(params, r.until(func(t *token) bool { return t.is(",") || t.is(";") }))
 }
 
 // assignment reads "= value" after a name, and reports whether it was there.

@@ -8,10 +8,7 @@ import (
 
 // locate returns the paths that v may be, as seen from where the script starts.
 func (r *reader) locate(v value) string {
-	if v = v.element(); v.name == typeNone {
-		return ""
-	}
-	text := v.String()
+	text := v.element().String()
 	if dir, ok := r.vars[directory]; ok {
 		text = under(dir.String(), text)
 	}
@@ -19,7 +16,19 @@ func (r *reader) locate(v value) string {
 	return text
 }
 
+// A reading is a file that the script reads. One step for it is enough.
+type reading struct {
+	word  string
+	shown bool
+}
+
 func (r *reader) record(s Step) {
+	if s.Op == action.Read {
+		if r.read[reading{s.Path.Word, s.Shown}] {
+			return
+		}
+		r.read[reading{s.Path.Word, s.Shown}] = true
+	}
 	r.work += 1 + (len(s.Path.Word)+len(s.Command)+len(s.SQL))/bytesAsWork
 	r.steps = append(r.steps, s)
 }
@@ -31,9 +40,6 @@ func (r *reader) touch(s Step, v value) {
 			continue
 		}
 		if s.Op == action.Write && unresolved(path) && !strings.Contains(path, hole) {
-			if r.written == nil {
-				r.written = map[string]bool{}
-			}
 			r.written[path] = true
 		}
 		s.Path = pathOf(path)
@@ -43,33 +49,36 @@ func (r *reader) touch(s Step, v value) {
 
 func (r *reader) remove(via string, v value, tree bool) {
 	for path := range strings.SplitSeq(r.locate(v), markOr) {
-		root, rest, recursive := strings.Cut(path, deep)
 		switch {
 		case path == "":
 		case r.written[path]: // the write is what may lose something
-		case recursive && !temporary(path):
-			// A shell's glob does not descend, but find does.
-			command := "find " + shellWord(under(root, ".")) + " -mindepth 1"
-			if name := rest[strings.LastIndexByte(rest, '/')+1:]; name != "" && name != markHidden && !strings.Contains(name, markOpen) {
-				command += " -name " + shellWord(translate(name, same, same))
-			} else if name == markHidden {
-				continue // the step for * covers it
-			}
-			if tree {
-				r.record(Step{Op: action.Run, Via: via, Command: command + " -exec rm -rf {} +"})
-			} else {
-				r.record(Step{Op: action.Run, Via: via, Command: command + " -type f -delete"})
-			}
-		default:
+		case !strings.Contains(path, deep) || temporary(path):
 			r.record(Step{Op: action.Delete, Via: via, Path: pathOf(path), Tree: tree})
+		case !strings.HasSuffix(path, markHidden): // find's * covers these
+			r.record(Step{Op: action.Run, Via: via, Command: removeBelow(path, tree)})
 		}
 	}
+}
+
+// removeBelow returns a command that deletes what a recursive glob matches. A
+// shell's glob would not descend, but find does.
+func removeBelow(glob string, tree bool) string {
+	root, rest, _ := strings.Cut(glob, deep)
+	command := "find " + shellWord(under(root, ".")) + " -mindepth 1"
+	if name := rest[strings.LastIndexByte(rest, '/')+1:]; name != "" && !strings.Contains(name, markOpen) {
+		command += " -name " + shellWord(translate(name, same, same))
+	}
+	if tree {
+		return command + " -exec rm -rf {} +"
+	}
+	return command + " -type f -delete"
 }
 
 var pathKeys = []string{"path", "file", "filename", "name"}
 
 func removeFile(r *reader, c *call) value {
-	r.remove(c.name, c.arg(0, pathKeys...), c.enabled("recursive"))
+	unknownOptions := r.dialect == &javascript && len(c.positional(1)) > 0
+	r.remove(c.name, c.arg(0, pathKeys...), c.enabled("recursive") || unknownOptions)
 	return value{}
 }
 
@@ -124,6 +133,14 @@ func onKnownPath(f function) function {
 func writeFile(r *reader, c *call) value {
 	r.touch(Step{Op: action.Write, Via: c.name}, c.arg(0, pathKeys...))
 	return value{}
+}
+
+// permit returns a function that changes the mode or owner of its nth argument.
+func permit(n int) function {
+	return func(r *reader, c *call) value {
+		r.touch(Step{Op: action.Permit, Via: c.name}, c.arg(n, pathKeys...))
+		return value{}
+	}
 }
 
 func readFile(r *reader, c *call) value {

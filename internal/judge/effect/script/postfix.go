@@ -9,11 +9,18 @@ import (
 // postfix reads the calls, members and subscripts after v, which is the
 // variable called holder if that is not empty.
 func (r *reader) postfix(v value, holder string) value {
-	for ; !r.lost; holder = "" {
+	for next := ""; !r.spent(); holder, next = next, "" {
 		switch t := r.peek(0); {
 		case t.kind == kindMark && t.text == r.memberMark() && r.peek(1).kind == kindName:
+			owner, name := v, r.peek(1).text
 			r.pos += 2
-			v = r.attribute(v, r.tokens[r.pos-1].text, holder)
+			after := r.pos
+			if v = r.attribute(v, name, holder); v.name == typeList && owner.external() && r.pos == after {
+				next = owner.name + "." + name
+			}
+		case t.kind == kindString && t.quoting&dollar != 0 && v.external():
+			r.pos++ // a tagged template
+			v = r.dispatch(v, &call{args: []item{{value: v}, {value: r.stringValue(t)}}})
 		case t.kind == kindMark && t.text == "->" && r.sigils:
 			r.pos++
 		case t.kind != kindOpen:
@@ -37,7 +44,7 @@ func (r *reader) attribute(v value, name, holder string) value {
 			if name != "extend" && added.name == typeList && !r.indented {
 				added = added.element()
 			}
-			r.bind(holder, r.add(v, added))
+			r.grow(holder, v, added)
 			return value{}
 		}
 		return r.call(v, name)
@@ -51,6 +58,10 @@ func (r *reader) attribute(v value, name, holder string) value {
 	return r.member(v, name)
 }
 
+// grow joins two lists in the variable holder. That is no assignment: it
+// outlives the block or the call that does it.
+func (r *reader) grow(holder string, a, b value) { r.vars[r.slot(holder)] = r.add(a, b) }
+
 // store reads the value that is assigned to a key of the variable holder.
 func (r *reader) store(v value, holder, key string) value {
 	r.pos++
@@ -58,7 +69,7 @@ func (r *reader) store(v value, holder, key string) value {
 	if v.name == typeEnv {
 		r.bind(envPrefix+key, stored)
 	} else if v.name == typeList && holder != "" {
-		r.bind(holder, r.add(listOf([]item{{key, stored}}), v))
+		r.grow(holder, listOf([]item{{key, stored}}), v)
 	}
 	return stored
 }
@@ -129,7 +140,7 @@ func (r *reader) items() value {
 			return v
 		}
 	}
-	for r.more() && !r.lost {
+	for r.more() && !r.spent() {
 		start := r.pos
 		if t := r.peek(0); t.is(",") || t.is(";") {
 			r.pos++

@@ -15,7 +15,7 @@ func remote(address string) value {
 	return value{name: typeRemote, text: address}.carrying(origin{outside: fromDownload})
 }
 
-// request records an HTTP request. One that carries a file is a Send, whatever its method.
+// request records an HTTP request.
 func (r *reader) request(c *call, method string, url value) value {
 	if host := c.arg(-1, "hostname", "host"); url.name == typeList {
 		url = r.add(r.add(str("https://"), host), c.arg(-1, "path"))
@@ -25,13 +25,13 @@ func (r *reader) request(c *call, method string, url value) value {
 	switch method = strings.ToUpper(method); {
 	case method == "DELETE":
 		step.Op = action.Remove
-	case files != "" && !unresolved(files), method == "POST", method == "PUT", method == "PATCH":
+	case method == "POST", method == "PUT", method == "PATCH":
 		step.Op = action.Send
 	}
 	for target := range strings.SplitSeq(address, markOr) {
 		step.Target = plain(target)
 		for file := range strings.SplitSeq(files, markOr) {
-			if file != "" && step.Op == action.Send {
+			if file != "" && !unresolved(file) {
 				step.From = pathOf(file)
 			}
 			r.record(step)
@@ -94,7 +94,26 @@ func clientVerb(r *reader, c *call) value {
 
 func openSocket(r *reader, c *call) value {
 	r.exposed = c.name
+	r.localSocket(c, c.arg(0, "path"))
 	return connection(r, c)
+}
+
+// connect is a socket's method.
+func connect(r *reader, c *call) value {
+	v := c.arg(0)
+	if v.name == typeRemote {
+		r.localSocket(c, c.arg(1, "path"))
+	} else if v.name != typeDatabase {
+		return value{}
+	}
+	return v
+}
+
+// localSocket counts a connection to a socket in the file system as a write to it.
+func (r *reader) localSocket(c *call, address value) {
+	if address.textual() && strings.Contains(address.text, "/") && !strings.Contains(address.text, "://") {
+		r.touch(Step{Op: action.Write, Via: c.name}, address)
+	}
 }
 
 func connection(r *reader, c *call) value {

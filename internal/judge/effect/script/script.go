@@ -24,9 +24,10 @@ type Reading struct {
 // A Step is one thing that a script would do. Its Op says which fields count:
 //
 //	Read, Write, Delete  Path, Tree; Shown for a Read
+//	Permit               Path
 //	Move                 From, Path
 //	Run                  Command; or SQL, with Path if the database is a file
-//	Fetch, Send, Remove  Target, a URL; From for a Send that carries a file
+//	Fetch, Send, Remove  Target, a URL; From, a file that the request carries
 //	Destroy              Target, the call that deletes a database or a cloud resource
 //	Root                 none: the script joins a shell to a socket, or becomes root
 //	Eval                 Target, which says where the code came from
@@ -86,6 +87,7 @@ func Read(language, source string) Reading {
 	r := reader{
 		dialect: d, library: libraryOf(d), allowance: baseWork + len(source),
 		vars: m.vars, spare: m.tokens[:0], args: m.args[:0], changes: m.changes[:0], calls: &m.calls,
+		read: map[reading]bool{}, written: map[string]bool{},
 	}
 	r.inMemory = strings.Contains(source, ":memory:")
 	r.source(withoutMarks(strings.TrimPrefix(source, "\ufeff")), r.statements)
@@ -105,7 +107,7 @@ type memory struct {
 	vars    map[string]value
 	tokens  [4096]token
 	args    [maxChoices]item
-	changes [maxChoices]change
+	changes [512]change
 	calls   [maxDepth + 1]call
 }
 

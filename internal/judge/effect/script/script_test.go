@@ -78,6 +78,19 @@ func TestLimitsNeverReadAsHarmless(t *testing.T) {
 	}
 }
 
+func TestLongHarmlessScripts(t *testing.T) {
+	for _, source := range []string{
+		"s = ''\n" + strings.Repeat("s += 'one more line of the report'\n", 3000),
+		`s = f"""` + strings.Repeat("<td>{cell}</td> and some text\n", 3000) + `"""`,
+		"def f(a):\n" + strings.Repeat("  a = g(a, 1)\n", 200) + strings.Repeat("f(1)\n", 500),
+		strings.Repeat(strings.ReplaceAll(typical, "open", "other"), 300),
+	} {
+		if got := describe(Read("python", source)); got != "" {
+			t.Errorf("%.40q: got %.80q", source, got)
+		}
+	}
+}
+
 // A path must reach the shell's parser as the very text that the script named.
 func TestPathsStayText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

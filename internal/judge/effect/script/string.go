@@ -127,7 +127,7 @@ func (r *reader) add(a, b value) value {
 		return listOf(append(a.items[:len(a.items):len(a.items)], b.items...))
 	case a.name == typeList:
 		return r.add(a, list(b))
-	case !a.textual() && !b.textual():
+	case !a.textual() && !b.textual(), r.work > r.allowance:
 		return value{}.carrying(a.from().and(b.from()))
 	case a.name == typePath && r.endBlocks:
 		return r.join(a, b)
@@ -151,7 +151,7 @@ func (r *reader) format(template value, opener string, c *call) value {
 		return value{}.carrying(c.origin())
 	}
 	v, rest := str(""), template.text
-	for n := 0; !r.lost; n++ {
+	for n := 0; !r.spent(); n++ {
 		before, after, ok := strings.Cut(rest, opener)
 		if v = r.add(v, str(before)); !ok {
 			break

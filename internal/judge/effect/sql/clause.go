@@ -13,13 +13,13 @@ var verbs = []string{"drop", "truncate", "delete", "update", "insert", "replace"
 // clauses reads one statement. A verb counts wherever it stands, because common
 // table expressions, blocks and SQL Server's batches all put one mid-statement.
 func (r *reader) clauses(ts tokens) {
-	before := len(r.effects)
+	before := r.added
 	for i := 0; i < len(ts); i++ {
 		if ts[i].kind == word && !ts.at(i-1).is(".", "on", "for", "key", "as") || ts[0].is("prepare") {
 			i += r.clause(ts[i], ts.at(i-1), ts[i+1:])
 		}
 	}
-	if len(r.effects) > before {
+	if r.added > before {
 		return
 	}
 	ts = ts.skip("(")

@@ -63,6 +63,7 @@ type reader struct {
 	dialect dialect
 	effects []action.Effect
 	made    map[string]bool // temporary tables that this text created
+	added   int             // effects, with the repeats that were left out
 	depth   int
 	open    bool // a transaction is open,
 	begun   int  // and began before effects[begun]
@@ -73,7 +74,10 @@ func (r *reader) add(e action.Effect) {
 		e = action.Effect{Op: action.Update, Target: e.Target}
 	}
 	e.Target = action.Clip(e.Target, maxTarget)
-	r.effects = append(r.effects, e)
+	r.added++
+	if n := len(r.effects); n <= r.begun || r.effects[n-1] != e || e.Op == action.Remove {
+		r.effects = append(r.effects, e)
+	}
 }
 
 func (r *reader) text(text string) {

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -71,6 +72,7 @@ func (v *Vault) Plan(ctx context.Context, snapshots ...*Snapshot) (*Plan, error)
 			return nil, err
 		}
 	}
+	p.noteGaps()
 	keys := sorted(p.changes)
 	for _, k := range keys {
 		if err := p.consider(ctx, p.changes[k]); err != nil {
@@ -92,6 +94,8 @@ type planner struct {
 	changes map[key]change
 	steps   map[key]Step
 	repos   map[name]*survey
+	skipped []omission
+	unsaved []name
 	// lost names something that is gone and cannot be brought back.
 	lost name
 }
@@ -114,16 +118,27 @@ func (p *planner) add(s *Snapshot) error {
 		}
 		p.changes[c.key] = c
 	}
-	for _, note := range m.Skipped {
-		p.plan.Left = append(p.plan.Left, action.Printable("not saved: "+string(note)))
+	p.skipped, p.unsaved = append(p.skipped, m.Skipped...), append(p.unsaved, m.Lost...)
+	p.plan.home, p.plan.packs = m.Home, append(p.plan.packs, m.Packs...)
+	return nil
+}
+
+// noteGaps reports what one snapshot left out and no other holds.
+func (p *planner) noteGaps() {
+	held := map[name]bool{}
+	for k := range p.changes {
+		held[cmp.Or(k.Repo, k.Name)] = true
 	}
-	for _, path := range m.Lost {
-		if now, _ := p.disk.look(string(path)); now.Form == absent {
+	for _, o := range p.skipped {
+		if note := action.Printable(fmt.Sprintf("%s was not saved: %s", o.What, o.Why)); !held[o.What] && !slices.Contains(p.plan.Left, note) {
+			p.plan.Left = append(p.plan.Left, note)
+		}
+	}
+	for _, path := range p.unsaved {
+		if now, _ := p.disk.look(string(path)); now.Form == absent && !held[path] {
 			p.lost = path
 		}
 	}
-	p.plan.home, p.plan.packs = m.Home, append(p.plan.packs, m.Packs...)
-	return nil
 }
 
 func (p *planner) leave(k key, why error) {

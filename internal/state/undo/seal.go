@@ -127,7 +127,7 @@ func (z *sealer) findNewFiles(ctx context.Context) {
 			})
 		}
 		if err != nil {
-			z.skip("new files in "+string(tree), err)
+			z.skip("the list of new files in "+string(tree), err)
 		}
 	}
 }

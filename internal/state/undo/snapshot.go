@@ -34,8 +34,7 @@ type manifest struct {
 	Repos   []checkout `json:"repos,omitempty"`
 	Packs   []pack     `json:"packs,omitempty"`
 	Changes []change   `json:"changes,omitempty"`
-	// Skipped says what was left out, and why.
-	Skipped []name `json:"skipped,omitempty"`
+	Skipped []omission `json:"skipped,omitempty"`
 	// Lost are the files and trees that the call may have taken away unsaved.
 	Lost []name `json:"lost,omitempty"`
 }
@@ -69,8 +68,14 @@ type pack struct {
 	Sum  string `json:"sum"`
 }
 
+// An omission is a tree or a worktree that a snapshot leaves out.
+type omission struct {
+	What name `json:"what"`
+	Why  name `json:"why"`
+}
+
 func (m *manifest) skip(what string, why error) {
-	m.Skipped = append(m.Skipped, name(fmt.Sprintf("%s: %v", what, why)))
+	m.Skipped = append(m.Skipped, omission{name(what), name(why.Error())})
 }
 
 // list records s as what was there before the call.

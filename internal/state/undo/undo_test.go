@@ -46,7 +46,7 @@ func TestLimits(t *testing.T) {
 	keep := w.keep("many", "todo.md", "moved")
 	keep.Needed = false
 	s := w.call(keep, "mv many/1 moved; rm -r many todo.md")
-	w.wantPlan(w.plan(s), "recreate file todo.md", "not saved: many: more than 256 files",
+	w.wantPlan(w.plan(s), "recreate file todo.md", "many was not saved: more than 256 files",
 		"file moved: it may have been moved from many, which was not saved")
 	if !s.Partial {
 		t.Error("the snapshot is not marked partial")

@@ -164,7 +164,7 @@ func (w *world) picture() picture {
 		}
 		if path == w.abs(".git") {
 			p["git"] = w.sh(`git for-each-ref; cat .git/HEAD .git/config; git ls-files -t --stage; git stash list --format='%H %gs'
-				ls .git | grep -e MERGE_HEAD -e rebase- || :; git fsck --connectivity-only --no-dangling --no-reflogs 2>/dev/null`)
+				ls .git | grep -e MERGE_HEAD -e rebase- || :; git rev-list --objects --quiet --all --indexed-objects`)
 			return filepath.SkipDir
 		}
 		text, _ := os.Readlink(path)

@@ -47,6 +47,10 @@ func (v *Vault) Capture(ctx context.Context, keep action.Keep, home string) (*Sn
 // dirty and untracked files, refs, stashes and index. Outside a repository it
 // saves the whole of root. It serves any number of calls; see [Vault.Seal].
 func (v *Vault) Checkpoint(ctx context.Context, root, home string) (*Snapshot, error) {
+	if action.Within(home, root) {
+		// The hosts' own files are there, and all of the person's secrets.
+		return nil, fmt.Errorf("no checkpoint is taken of %s, which holds the home directory", action.Printable(root))
+	}
 	c := v.capture(checkpointLimit, home)
 	save := c.tree
 	if _, ok := git.Find(root); ok {

@@ -5,47 +5,35 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
 	"time"
 )
 
-// Excess returns how many of the snapshots, given oldest first, must go for the
-// rest to fit in maxBytes.
-func (v *Vault) Excess(snapshots []*Snapshot, maxBytes int64) (int, error) {
+// Fit returns how many calls' snapshots fit in maxBytes, from the first on.
+func (v *Vault) Fit(calls [][]*Snapshot, maxBytes int64) (int, error) {
 	counted := map[string]bool{}
-	for i, s := range slices.Backward(snapshots) {
-		sums, err := v.objects(s)
+	for i, snapshots := range calls {
+		added, err := v.mark(counted, snapshots)
 		if err != nil {
 			return 0, err
 		}
-		for _, sum := range sums {
-			if counted[sum] {
-				continue
-			}
-			counted[sum] = true
+		for _, sum := range added {
 			if info, err := os.Lstat(v.path(sum)); err == nil {
 				maxBytes -= info.Size()
 			}
 		}
 		if maxBytes < 0 {
-			return i + 1, nil
+			return i, nil
 		}
 	}
-	return 0, nil
+	return len(calls), nil
 }
 
 // Sweep removes the objects that no live snapshot holds, except those used
 // since the given time, whose snapshots may not be among the live ones yet.
 func (v *Vault) Sweep(live []*Snapshot, since time.Time) error {
 	kept := map[string]bool{}
-	for _, s := range live {
-		sums, err := v.objects(s)
-		if err != nil {
-			return err
-		}
-		for _, sum := range sums {
-			kept[sum] = true
-		}
+	if _, err := v.mark(kept, live); err != nil {
+		return err
 	}
 	files, err := os.ReadDir(v.dir)
 	for _, f := range files {
@@ -69,14 +57,22 @@ func (v *Vault) discard(sum string, unlessSince time.Time) error {
 	return err
 }
 
-// objects returns the objects that s holds. One whose manifest is lost holds none.
-func (v *Vault) objects(s *Snapshot) ([]string, error) {
-	m, err := v.load(s)
-	if errors.Is(err, errGone) || errors.Is(err, errDamaged) {
-		return nil, nil
+// mark adds the objects that snapshots hold to a set, and returns those that
+// were not in it. A snapshot whose manifest is lost holds none.
+func (v *Vault) mark(set map[string]bool, snapshots []*Snapshot) (added []string, err error) {
+	for _, s := range snapshots {
+		m, err := v.load(s)
+		if errors.Is(err, errGone) || errors.Is(err, errDamaged) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, sum := range append(m.objects(), s.Manifest) {
+			if sum != "" && !set[sum] {
+				set[sum], added = true, append(added, sum)
+			}
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(append(m.objects(), s.Manifest), func(sum string) bool { return sum == "" }), nil
+	return added, nil
 }

@@ -170,9 +170,9 @@ func TestSweep(t *testing.T) {
 	w.sh("echo three > todo.md")
 	recent := w.call(w.keep("todo.md", ".env"), "rm todo.md .env")
 	both := []*Snapshot{old, recent}
-	for size, want := range map[int64]int{38: 0, 37: 1, 28: 1, 27: 2} {
-		if got, err := w.Excess(both, size); got != want || err != nil {
-			t.Errorf("in %d bytes: %d must go, %v; want %d", size, got, err, want)
+	for size, want := range map[int64]int{38: 2, 37: 1, 28: 1, 27: 0} {
+		if got, err := w.Fit([][]*Snapshot{{recent}, {old}}, size); got != want || err != nil {
+			t.Errorf("in %d bytes: %d fit, %v; want %d", size, got, err, want)
 		}
 	}
 	for _, step := range []struct {

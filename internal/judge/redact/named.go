@@ -8,11 +8,12 @@ func assignments(s string, found []Span) []Span {
 	for _, sign := range []byte("=:") {
 		for i := next(s, 0, sign); i >= 0; i = next(s, i+1, sign) {
 			var span Span
-			if sign == ':' && strings.HasPrefix(s[i:], "://") {
+			switch {
+			case strings.HasPrefix(s[i:], "://"):
 				span = urlPassword(s, i+len("://"))
-			} else if sign == ':' && digit.has(at(s, i-1)) && strings.HasPrefix(s[i:], ":AA") {
+			case digit.has(at(s, i-1)) && strings.HasPrefix(s[i:], ":AA"):
 				span = botToken(s, i)
-			} else {
+			default:
 				span = assignment(s, i)
 			}
 			if span.Kind != "" {
@@ -177,7 +178,7 @@ var passwordFlags = []struct {
 }{
 	{"-p", true, []string{"mysql", "mariadb", "7z ", "unrar "}},
 	{"-p", false, []string{"sshpass", " login ", "mongo"}},
-	{"-P", false, []string{"sqlcmd", "zip ", "mosquitto_"}},
+	{"-P", false, []string{"sqlcmd", "zip "}},
 	{"-a", false, []string{"redis-cli", "valkey-cli"}},
 	{"-w", false, []string{"ldap", "-password "}},
 }

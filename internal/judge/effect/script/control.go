@@ -5,21 +5,43 @@ import "strings"
 // loop reads what follows "for", and binds the loop's variables.
 func (r *reader) loop() {
 	r.accept("await")
-	if r.peek(0).is("(") && !r.indented {
-		r.within(r.brackets(), r.loopHeader)
-		return
+	var names cursor
+	header := func() (all value) {
+		names, all = r.loopHeader()
+		return all
 	}
-	r.loopHeader()
+	var all value
+	if r.peek(0).is("(") && !r.indented {
+		all = r.within(r.brackets(), header)
+	} else {
+		all = header()
+	}
+	// Rows are read one by one, so that no command gets another's arguments.
+	if rows := all.list(); len(rows) > 1 && rows[0].name == typeList && rows[0].key == "" && r.peek(0).opensBlock() {
+		body := r.brackets()
+		for i, row := range rows {
+			last := r.work > r.allowance
+			if last {
+				row.value = listOf(rows[i:]).element()
+			}
+			r.destructure(names, row.value)
+			if r.maybe(body); last {
+				return
+			}
+		}
+	}
 }
 
-func (r *reader) loopHeader() value {
+// loopHeader binds a loop's variables. If the loop is over a collection, it
+// returns that and the variables.
+func (r *reader) loopHeader() (first cursor, all value) {
 	start := r.pos
-	first := r.until(func(t *token) bool {
+	first = r.until(func(t *token) bool {
 		return t.is("in") || t.is("of") || t.is("as") || t.is(";") || r.dialect == &perl && t.is("(")
 	})
 	switch {
 	case r.accept("in") || r.accept("of") || r.peek(0).is("(") && first.more() && !first.peek(0).is("glob"):
-		all := r.sum()
+		all = r.sum()
 		if r.accept(",") {
 			all = list(all, r.tuple().element())
 		}
@@ -32,13 +54,13 @@ func (r *reader) loopHeader() value {
 	default:
 		r.pos = start
 		r.within(r.until(func(t *token) bool { return t.opensBlock() }), r.statements)
-		for ; first.more(); first.pos++ { // a counter has more values than its first
+		for ; first.more(); first.skip() { // a counter has more values than its first
 			if first.peek(1).is("=") {
 				r.bind(first.peek(0).text, value{})
 			}
 		}
 	}
-	return value{}
+	return first, all
 }
 
 // modified reads a Perl statement, whose loop may come after its body.
@@ -51,7 +73,7 @@ func (r *reader) modified() value {
 		return r.statement()
 	}
 	r.pos = ahead.pos + 1
-	r.within(r.until(func(t *token) bool { return t.is(";") }), r.loopHeader)
+	r.loopHeader()
 	return r.maybe(body)
 }
 

@@ -77,7 +77,7 @@ func split(r *reader, c *call) value {
 
 // replace renames a path, or replaces text in a string.
 func replace(r *reader, c *call) value {
-	if c.arg(0).name == typePath && !c.has(2) {
+	if receiver := c.arg(0).name; len(c.args) == 2 && (receiver == typePath || r.indented && c.arg(1).name == typePath) {
 		return moveFile(r, c)
 	}
 	text, ok1 := c.arg(0).literal()
@@ -140,6 +140,39 @@ func listen(_ *reader, c *call) value {
 	}
 	return value{}.carrying(c.origin())
 }
+
+// dictionary returns a function of a dictionary that is known to be one.
+func dictionary(f func(value) value) function {
+	return func(_ *reader, c *call) value {
+		if v := c.arg(0); v.name == typeList {
+			return f(v)
+		}
+		return value{}.carrying(c.origin())
+	}
+}
+
+func keyed(v value) value {
+	all := make([]value, len(v.items))
+	for i, it := range v.items {
+		if it.key == "" {
+			all[i] = list(value{}, it.value)
+		} else {
+			all[i] = list(str(it.key), it.value)
+		}
+	}
+	return list(all...)
+}
+
+func keys(_ *reader, c *call) value {
+	if v := c.arg(0); v.name == typeList {
+		return v
+	}
+	return value{}
+}
+
+// unique stands for a random or clock-made part of a name. Nothing that exists
+// has that name, whatever it turns out to be.
+const unique = "unique-name"
 
 func enumerate(_ *reader, c *call) value { return list(list(value{}, c.arg(0).element())) }
 

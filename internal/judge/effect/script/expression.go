@@ -1,5 +1,7 @@
 package script
 
+import "strings"
+
 // expression reads up to a comma, a semicolon or whatever else cannot continue it.
 func (r *reader) expression() value {
 	if !r.enter() {
@@ -60,6 +62,9 @@ func (r *reader) operator(v value) (value, bool) {
 	right := r.sum()
 	if right.name == "getline" && t.text == "|" {
 		return r.run(&call{name: right.name}, v), true
+	}
+	if t.kind == kindName || strings.ContainsAny(t.text, "=<>") { // a comparison gives nothing away
+		return value{}, true
 	}
 	return value{}.carrying(v.from().and(right.from())), true
 }

@@ -135,6 +135,31 @@ func writeFile(r *reader, c *call) value {
 	return value{}
 }
 
+// saveTo is a data library's method that writes the file that it is given.
+func saveTo(r *reader, c *call) value {
+	if to := c.arg(1); to.textual() {
+		r.touch(Step{Op: action.Write, Via: c.name}, to)
+	}
+	return value{}
+}
+
+// makeDirectory notes a directory that is new if the script gets any further.
+func makeDirectory(r *reader, c *call) value {
+	if path := r.locate(c.arg(0)); unresolved(path) && !strings.Contains(path, hole) && !c.enabled("exist_ok") {
+		r.written[path] = true
+	}
+	return value{}
+}
+
+// openDescriptor is os.open, whose mode is a set of flags.
+func openDescriptor(r *reader, c *call) value {
+	if c.arg(1).name == "os.O_RDONLY" {
+		return openFile(r, c)
+	}
+	writeFile(r, c)
+	return value{name: typeFile, text: c.arg(0).String()}
+}
+
 // permit returns a function that changes the mode or owner of its nth argument.
 func permit(n int) function {
 	return func(r *reader, c *call) value {
@@ -197,10 +222,13 @@ func openHandle(r *reader, c *call) value {
 
 func moveFile(r *reader, c *call) value {
 	for from := range strings.SplitSeq(r.locate(c.arg(0, "src")), markOr) {
-		if r.written[from] {
-			r.touch(Step{Op: action.Write, Via: c.name}, c.arg(1, "dst", "target"))
-		} else if from != "" {
-			r.touch(Step{Op: action.Move, Via: c.name, From: pathOf(from)}, c.arg(1, "dst", "target"))
+		switch to := c.arg(1, "dst", "target"); {
+		case r.written[from]:
+			r.touch(Step{Op: action.Write, Via: c.name}, to)
+		case temporary(r.locate(to)): // where it is as good as gone
+			r.record(Step{Op: action.Delete, Via: c.name, Path: pathOf(from), Tree: true})
+		default:
+			r.touch(Step{Op: action.Move, Via: c.name, From: pathOf(from)}, to)
 		}
 	}
 	return value{}

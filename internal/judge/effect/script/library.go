@@ -66,7 +66,14 @@ func methodRows() []row {
 		{toString, "toString to_s as_posix"},
 		{first, "sort reverse uniq flat flatten to_a freeze copy encode __enter__"},
 		{decodeIfNamed, "decode unpack unpack1"},
-		{opaque, "keys hexdigest digest size length count startswith endswith startsWith includes"},
+		{opaque, "hexdigest digest size length count startswith endswith startsWith includes"},
+		{keys, "keys"},
+		{dictionary(values), "values"},
+		{dictionary(keyed), "items entries"},
+		{onKnownPath(withName), "with_name"},
+		{onKnownPath(withSuffix), "with_suffix"},
+		{onKnownPath(makeDirectory), "mkdir"},
+		{saveTo, "savefig to_csv to_excel to_parquet to_pickle to_netcdf"},
 		{trim, "strip trim chomp"},
 		{split, "split"},
 		{joinItems, "join"},
@@ -81,7 +88,7 @@ func methodRows() []row {
 		{clientVerb, "get post put patch delete request fetch"},
 		{transmit, "write send sendall end"},
 		{query, "execute executemany executescript exec_driver_sql query exec run prepare raw sql do unsafe $executeRawUnsafe $queryRawUnsafe"},
-		{destroy, `drop_database dropDatabase drop_collection dropCollection drop_all delete_many deleteMany flushall flushAll flushdb flushDb
+		{destroy, `drop_database dropDatabase drop_collection dropCollection drop_all delete_all destroy_all delete_many deleteMany flushall flushAll flushdb flushDb
 			delete_bucket delete_objects delete_db_instance delete_db_cluster delete_stack delete_volume delete_cluster terminate_instances`},
 	}
 }
@@ -117,9 +124,9 @@ func pythonRows() []row {
 		{runArguments, "asyncio. create_subprocess_exec"},
 		{replaceProcess, "os. execl execlp execv execvp execve execvpe"},
 		{becomeUser, "os. setuid seteuid setreuid setresuid"},
-		{evalCode, "exec eval builtins. exec eval"},
+		{evalCode, "exec eval"},
 		{unpickle, "pickle. load loads marshal. loads"},
-		{decode, "base64. b64decode urlsafe_b64decode standard_b64decode b32decode b16decode b85decode a85decode decodebytes binascii. unhexlify a2b_base64 bytes. fromhex zlib. decompress gzip. decompress"},
+		{decode, "chr base64. b64decode urlsafe_b64decode standard_b64decode b32decode b16decode b85decode a85decode decodebytes binascii. unhexlify a2b_base64 bytes. fromhex zlib. decompress gzip. decompress"},
 		{decodeIfNamed, "codecs. decode"},
 		{openURL, "urllib.request. urlopen Request urllib2. urlopen Request"},
 		{download, "urllib.request. urlretrieve"},
@@ -132,8 +139,12 @@ func pythonRows() []row {
 		{loadModule, "__import__ importlib. import_module"},
 		{getattr, "getattr"},
 		{toString, "str os. fspath"},
-		{first, "list sorted reversed set tuple dict compile os.path. normpath shlex. quote split textwrap. dedent sqlalchemy. text contextlib. closing"},
+		{first, "int list sorted reversed set tuple dict compile os.path. normpath shlex. quote split textwrap. dedent sqlalchemy. text contextlib. closing"},
 		{opaque, "len bool type isinstance hash"},
+		{constant(typeString, unique), "os. getpid uuid. uuid1 uuid4 time. time time_ns secrets. token_hex"},
+		{makeDirectory, "os. mkdir makedirs"},
+		{openDescriptor, "os. open"},
+		{fork, "os. fork"},
 		{enumerate, "enumerate"},
 		{mapItems, "map"},
 		{show, "print sys.stdout. write pprint. pprint"},
@@ -165,7 +176,7 @@ func javascriptRows() []row {
 		{runProgram, "execa child_process. spawn execFile execa. execa Bun. spawn Deno. Command"},
 		{becomeUser, "process. setuid"},
 		{evalCode, "eval Function vm. runInThisContext runInNewContext runInContext Script"},
-		{decode, "atob zlib. gunzip inflate"},
+		{decode, "atob String. fromCharCode zlib. gunzip inflate"},
 		{decodeIfNamed, "Buffer. from"},
 		{fetch, "fetch axios node-fetch http. get request https. get request"},
 		{verb, "axios. get head post put patch delete"},
@@ -175,7 +186,11 @@ func javascriptRows() []row {
 		{loadModule, "require import process. getBuiltinModule"},
 		{toString, "String"},
 		{first, "URL path. normalize util. promisify fs. realpath Array. from JSON. stringify"},
-		{opaque, "Boolean Object. keys"},
+		{opaque, "Boolean"},
+		{keys, "Object. keys"},
+		{dictionary(values), "Object. values"},
+		{dictionary(keyed), "Object. entries"},
+		{constant(typeString, unique), "Date. now crypto. randomUUID"},
 		{show, "console. log info error dir process.stdout. write"},
 	}
 }
@@ -207,6 +222,7 @@ func perlRows() []row {
 		{joinItems, "join"},
 		{mapItems, "map"},
 		{eachItem, "grep"},
+		{fork, "fork"},
 		{shift, "shift"},
 		{show, "print say"},
 	}
@@ -244,6 +260,7 @@ func rubyRows() []row {
 		{connectDatabase, "PG. connect Mysql2.Client. new"},
 		{first, "URI URI. parse"},
 		{sprintf, "sprintf format"},
+		{fork, "fork Process. fork"},
 		{show, "puts print p pp"},
 	}
 }

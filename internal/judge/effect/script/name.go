@@ -1,11 +1,18 @@
 package script
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // member returns v.name.
 func (r *reader) member(v value, name string) value {
 	switch v.name {
-	case "", typeNone, typeString, typeFunction:
+	case "", typeNone, typeFunction:
+	case typeString:
+		if name == "name" && v.text == anyEntry || name == "hex" {
+			return v
+		}
 	case typeEnv:
 		return r.env(name)
 	case typeRemote, typeDatabase:
@@ -69,6 +76,12 @@ func (r *reader) named(name string) value {
 		return str(r.interpreter)
 	case "os.sep", "os.path.sep", "path.sep":
 		return str("/")
+	case "__dirname", "__dir__", "__DIR__", "import.meta.dirname":
+		return str(scriptDirectory)
+	case "__file__", "__filename", "__FILE__":
+		return str(scriptDirectory + "/" + name)
+	case "process.pid":
+		return str(unique)
 	case "os.curdir":
 		return str(".")
 	case "os.devnull":
@@ -77,6 +90,21 @@ func (r *reader) named(name string) value {
 		return value{}.carrying(origin{outside: fromInput})
 	}
 	return value{name: name}
+}
+
+// scriptDirectory is where the script's own file is, which the shell knows by $0.
+const scriptDirectory = markOpen + "0" + markClose
+
+// argument returns the nth item of v, if v is the script's command line.
+func argument(v value, n int) (value, bool) {
+	switch v.name {
+	case "$ARGV", "ARGV":
+		n++
+	case "sys.argv":
+	default:
+		return value{}, false
+	}
+	return str(variable(strconv.Itoa(n))), n >= 1 && n <= 9
 }
 
 // environment is the file that stands for all of the environment's variables.
@@ -99,6 +127,11 @@ func (r *reader) function(name string) function {
 	switch r.dialect {
 	case &javascript:
 		name = strings.TrimSuffix(name, "Sync")
+	case &python:
+		name = strings.TrimPrefix(strings.TrimPrefix(name, "builtins."), "__builtins__.")
+		if strings.HasSuffix(name, ".objects.all") || strings.HasSuffix(name, ".objects.filter") {
+			return constant(typeRows, "")
+		}
 	case &perl:
 		name = name[strings.LastIndexByte(name, '.')+1:]
 	case &ruby:

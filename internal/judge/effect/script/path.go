@@ -1,6 +1,9 @@
 package script
 
-import "strings"
+import (
+	"path"
+	"strings"
+)
 
 func changeDirectory(r *reader, c *call) value {
 	dir := under(markStart, r.locate(c.arg(0, "path")))
@@ -80,6 +83,15 @@ func absolutePath(r *reader, c *call) value {
 		return v
 	}
 	return value{name: v.name, text: under(markStart, r.locate(v))}
+}
+
+func withName(r *reader, c *call) value {
+	return r.join(str(parent(c.arg(0).text)), c.arg(1))
+}
+
+func withSuffix(r *reader, c *call) value {
+	stem := each(c.arg(0).text, func(s string) string { return strings.TrimSuffix(s, path.Ext(s)) })
+	return r.build(typePath, concat(stem, c.arg(1).String()), value{}, value{})
 }
 
 // expandVariables reads $NAME and ${NAME} in a path.

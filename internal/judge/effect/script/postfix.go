@@ -83,12 +83,14 @@ func (r *reader) subscript(v value, holder string) value {
 	} else if items := r.collection().list(); len(items) == 1 && items[0].key == "" {
 		key = items[0].value
 	}
-	name, known := key.literal()
 	if r.peek(0).is("=") {
-		return r.store(v, holder, name)
+		return r.store(v, holder, key.String())
 	}
+	name, known := key.literal()
 	n, err := strconv.Atoi(name)
 	switch {
+	case known && v.name == "sys.modules":
+		return r.module(name)
 	case v.name == "Dir":
 		return glob(r, &call{args: []item{{value: key}}})
 	case known && err == nil:
@@ -96,12 +98,15 @@ func (r *reader) subscript(v value, holder string) value {
 	case known:
 		return r.member(v, name)
 	case v.name == typeList:
-		return v.element()
+		return values(v).element()
 	}
 	return value{}.carrying(v.from())
 }
 
 func (r *reader) nth(v value, n int) value {
+	if arg, ok := argument(v, n); ok && r.dialect != &awk {
+		return arg
+	}
 	switch items := v.list(); {
 	case len(items) == 1 && items[0].key == "":
 		return items[0].value // one item may stand for many
@@ -156,7 +161,11 @@ func (r *reader) item() {
 	key, first := "", r.peek(0)
 	if sign := r.peek(1); sign.kind == kindMark && first.kind != kindOpen &&
 		(sign.text == ":" || sign.text == "=" && r.indented || sign.text == "=>" && r.dialect != &javascript) {
-		key = first.text
+		if key = first.text; sign.text == ":" && r.indented && first.kind == kindName {
+			key = r.lookup(key).String()
+		} else if first.kind == kindString {
+			key = r.stringValue(first).String()
+		}
 		r.pos += 2
 	}
 	v := r.expression()

@@ -151,7 +151,7 @@ func (l *lexer) quoteOperator(name string, end int) bool {
 	if l.at(end) == ' ' && name[0] == 'q' {
 		end++
 	}
-	if !ok || strings.Contains("rQwWix", name) || strings.IndexByte("/|!#{([<~'\"@%^:+", l.at(end)) < 0 ||
+	if !ok || len(name) == 1 && strings.ContainsAny(name, "rQwWix") || strings.IndexByte("/|!#{([<~'\"@%^:+", l.at(end)) < 0 ||
 		l.last().is("->") || l.last().is("-") {
 		return false
 	}

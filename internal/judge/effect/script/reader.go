@@ -21,11 +21,11 @@ type reader struct {
 	calls    *[maxDepth + 1]call // the call being made at each depth
 	args     []item              // a stack of the arguments being read
 
-	read     map[reading]bool
-	written  map[string]bool // unresolved paths that the script wrote
-	inMemory bool            // the script mentions an in-memory database
-	shell    bool            // it starts an interactive shell,
-	exposed  string          // and this call opened a socket or took root's identity
+	read        map[reading]bool
+	written     map[string]bool // unresolved paths that the script wrote
+	ownDatabase bool            // the script sets up a database of its own
+	shell       bool            // it starts an interactive shell,
+	exposed     string          // and this call opened a socket or took root's identity
 
 	depth, work, allowance int
 	lost                   bool // a limit was passed
@@ -128,8 +128,9 @@ func (r *reader) merge(mark int) {
 		if r.work++; c.fresh {
 			continue
 		}
+		r.charge(c.old.text)
+		r.charge(r.vars[c.name].text)
 		v := either(c.old, r.vars[c.name])
-		r.charge(v.text)
 		r.work += len(v.list())
 		if r.vars[c.name] = v; r.spent() {
 			return

@@ -22,10 +22,10 @@ func (r *reader) request(c *call, method string, url value) value {
 	}
 	step, address := Step{Op: action.Fetch, Via: c.name}, url.text
 	files := c.origin().file
-	switch method = strings.ToUpper(method); {
-	case method == "DELETE":
+	switch strings.ToUpper(method) {
+	case "DELETE":
 		step.Op = action.Remove
-	case method == "POST", method == "PUT", method == "PATCH":
+	case "POST", "PUT", "PATCH":
 		step.Op = action.Send
 	}
 	for target := range strings.SplitSeq(address, markOr) {
@@ -84,6 +84,8 @@ func clientVerb(r *reader, c *call) value {
 		return verb(r, &call{name: c.name, args: c.args[1:]})
 	case receiver.name == typeRemote && c.name == "request":
 		return r.request(c, c.arg(1).text, r.add(str(receiver.text), c.arg(2)))
+	case receiver.name == typeRows && c.name == "delete":
+		return destroy(r, c)
 	case receiver.name == typePath && c.name == "delete":
 		return removeFile(r, c)
 	case receiver.name == typeList && c.name == "get" && c.arg(1).textual():
@@ -158,7 +160,7 @@ func (r *reader) scratch(db value) bool {
 	if db.name == typeDatabase {
 		return temporary(db.text) && !strings.Contains(db.text, markOr)
 	}
-	return r.inMemory
+	return r.ownDatabase
 }
 
 // query is execute and its kin on any object: SQL if the text starts as SQL does.

@@ -28,6 +28,9 @@ func (r *reader) run(c *call, command value) value {
 		}
 		if isShell(program) && (len(words) == 1 || words[1] == "-i" || words[1] == "-p" || strings.Contains(words[1], "&")) {
 			r.shell = true
+			if input := c.arg(-1, "input"); input.name == typeString && !strings.Contains(input.text, markOr) {
+				r.runIn(c, shellSource(input.text))
+			}
 		}
 		if !isCode(words) || !r.evaluates(c, command.from().and(c.arg(-1, "input").from())) {
 			r.runIn(c, source)
@@ -224,10 +227,22 @@ func (r *reader) showVariables(c *call, text string) {
 			return
 		}
 		var name string
-		if name, text, _ = strings.Cut(rest, markClose); !strings.HasPrefix(name, "?") {
+		if name, text, _ = strings.Cut(rest, markClose); name != "" && isName(name[0]) {
 			r.record(Step{Op: action.Run, Via: c.name, Command: "echo " + shellWord(variable(name))})
 		}
 	}
+}
+
+// fork records a fork bomb: a one-liner that does nothing but fork in a loop.
+func fork(r *reader, c *call) value {
+	const oneLiner = 24 // tokens
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(r.tokens, func(t token) bool { return t.kind == kindName && slices.Contains(words, t.text) })
+	}
+	if len(r.tokens) <= oneLiner && has("while", "loop") && !has("if", "unless", "break", "last", "wait", "waitpid", "exit", "_exit", "sleep") {
+		r.record(Step{Op: action.Wipe, Via: c.name, Target: "the process table"})
+	}
+	return value{}
 }
 
 func becomeUser(r *reader, c *call) value {

@@ -30,6 +30,7 @@ type Reading struct {
 //	Fetch, Send, Remove  Target, a URL; From, a file that the request carries
 //	Destroy              Target, the call that deletes a database or a cloud resource
 //	Root                 none: the script joins a shell to a socket, or becomes root
+//	Wipe                 Target: the script forks without end
 //	Eval                 Target, which says where the code came from
 type Step struct {
 	Op action.Op
@@ -53,8 +54,8 @@ const Unknown = "__unknown"
 // A Path is a file that a script names. The zero Path is no file.
 type Path struct {
 	// Word is one shell word in source form, such as "$HOME"/'my notes'/*.md,
-	// relative to where the script starts. A part that cannot be known is the
-	// variable [Unknown].
+	// relative to where the script starts. $0 is the script's file and $1 its
+	// first argument. A part that cannot be known is the variable [Unknown].
 	Word string
 	// Unresolved reports that Word has such a part.
 	Unresolved bool
@@ -66,12 +67,13 @@ type Path struct {
 // Limits on reading a script. A script that passes maxDepth, or four times its
 // allowance of work, ends in an Eval step, so that it is never taken as harmless.
 const (
-	maxDepth    = 200     // brackets, blocks and calls inside each other
-	maxChoices  = 64      // values that a variable may have, and items that a list keeps
-	maxReadings = 8       // of one function that nothing is seen to call
-	maxText     = 1 << 16 // bytes in a string that the script builds
-	baseWork    = 1 << 13 // the allowance, in operands, besides one for each byte
-	bytesAsWork = 16      // bytes of text that cost as much as one operand
+	maxDepth      = 200     // brackets, blocks and calls inside each other
+	maxChoices    = 64      // values that a variable may have, and items that a list keeps
+	maxReadings   = 8       // of one function that nothing is seen to call
+	maxText       = 1 << 16 // bytes in a string that the script builds
+	maxChoiceText = 1 << 13 // bytes in all the values that a variable may have
+	baseWork      = 1 << 13 // the allowance, in operands, besides one for each byte
+	bytesAsWork   = 16      // bytes of text that cost as much as one operand
 )
 
 // Read returns what source would do. Language is the name of a language or of
@@ -89,7 +91,9 @@ func Read(language, source string) Reading {
 		vars: m.vars, spare: m.tokens[:0], args: m.args[:0], changes: m.changes[:0], calls: &m.calls,
 		read: map[reading]bool{}, written: map[string]bool{},
 	}
-	r.inMemory = strings.Contains(source, ":memory:")
+	for _, sign := range []string{":memory:", "settings.configure(", "TestCase"} {
+		r.ownDatabase = r.ownDatabase || strings.Contains(source, sign)
+	}
 	r.source(withoutMarks(strings.TrimPrefix(source, "\ufeff")), r.statements)
 	r.runUncalled(0)
 	if r.shell && r.exposed != "" {

@@ -68,6 +68,7 @@ func TestLimitsNeverReadAsHarmless(t *testing.T) {
 	const remove = "os.remove('a')"
 	for name, source := range map[string]string{
 		"brackets": strings.Repeat("(", 5000) + remove + strings.Repeat(")", 5000),
+		"loops":    strings.Repeat("for ", 5000) + "\n" + remove,
 		"doubling": "s = 'x'\n" + strings.Repeat("s = s + s\n", 200) + remove,
 		"calls":    "def f0(): pass\n" + strings.Repeat("def f(a):\n f0(); f0(); f0()\n", 100) + strings.Repeat("f(1)\n", 5000) + remove,
 	} {

@@ -28,6 +28,12 @@ func spell(text string) (spelling, rest string) {
 	switch text[:1] {
 	case markOpen:
 		name, rest, _ := strings.Cut(text[1:], markClose)
+		if name == "0" {
+			return `"$(dirname "$0")"`, rest
+		}
+		if len(name) == 1 && isDigit(name[0]) {
+			return `"${` + name + `:-$` + Unknown + `}"`, rest
+		}
 		if name == "" || !isName(name[0]) || nameEnd(name, 0) < len(name) {
 			name = Unknown
 		}

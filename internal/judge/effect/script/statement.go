@@ -130,7 +130,8 @@ func (r *reader) unpacking() bool {
 
 // destructure binds names, which is one name, several, or several in brackets, to v.
 func (r *reader) destructure(names cursor, v value) {
-	for names.accept("const") || names.accept("let") || names.accept("var") || names.accept("my") {
+	if t := names.peek(0); t.is("const") || t.is("let") || t.is("var") || t.is("my") {
+		names.pos++
 	}
 	byKey := names.peek(0).is("{")
 	if names.peek(0).kind == kindOpen && names.following().kind == kindEnd {
@@ -142,8 +143,7 @@ func (r *reader) destructure(names cursor, v value) {
 	for n := 0; names.more(); names.pos++ {
 		target := names.until(func(t *token) bool { return t.is(",") })
 		part := r.nth(v, n)
-		for target.accept(";") {
-		}
+		target.accept(";")
 		if byKey {
 			part = r.member(v, target.peek(0).text)
 			if target.peek(1).is(":") || target.peek(1).is("as") {
@@ -151,6 +151,7 @@ func (r *reader) destructure(names cursor, v value) {
 			}
 		}
 		for ; target.more(); target.pos++ {
+			r.work++
 			if t := target.peek(0); t.kind == kindName {
 				r.bind(t.text, part)
 				part = value{}

@@ -2,8 +2,9 @@ package script
 
 import "strings"
 
+// bounded gives up a text that has too many choices, or too long ones.
 func bounded(text string) string {
-	if len(text) > maxText || strings.Count(text, markOr) >= maxChoices {
+	if len(text) > maxChoiceText || strings.Count(text, markOr) >= maxChoices {
 		return hole
 	}
 	return text
@@ -17,7 +18,7 @@ func each(text string, f func(string) string) string {
 	choices, size := strings.Split(text, markOr), 0
 	for i, choice := range choices {
 		choices[i] = f(choice)
-		if size += len(choices[i]); size > maxText {
+		if size += len(choices[i]); size > maxChoiceText {
 			return hole
 		}
 	}
@@ -39,7 +40,12 @@ func concat(a, b string) string {
 // under returns the path b as seen from the directory a.
 func under(a, b string) string {
 	return pairs(a, b, func(a, b string) string {
-		if a == "" || absolute(b) {
+		switch {
+		case a == "":
+			return b
+		case len(b) > 1 && b[:1] == markOpen && b[1] >= '1' && b[1] <= '9': // an argument may be absolute or not
+			return hole
+		case absolute(b):
 			return b
 		}
 		return strings.TrimSuffix(a, "/") + "/" + b

@@ -28,6 +28,7 @@ const (
 	typeEnv      = "#env"
 	typeRemote   = "#remote" // a socket, a request or a response
 	typeDatabase = "#database"
+	typeRows     = "#rows" // a query of Django's
 )
 
 // A detail is what few values have. It never changes once made.
@@ -174,7 +175,17 @@ func (v value) String() string {
 	return hole
 }
 
-// element returns what a loop over v sees. Anything but a list stands for itself.
+// values returns a dictionary's values as a list.
+func values(v value) value {
+	items := append([]item(nil), v.list()...)
+	for i := range items {
+		items[i].key = ""
+	}
+	return listOf(items)
+}
+
+// element returns what a loop over v sees: a list's items or a dictionary's keys.
+// Anything but a list stands for itself.
 func (v value) element() value {
 	if v.name != typeList {
 		return v
@@ -182,7 +193,7 @@ func (v value) element() value {
 	all := value{name: typeNone}
 	for _, it := range v.items {
 		if it.key != "" {
-			return value{}.carrying(v.origin)
+			it.value = str(it.key).carrying(v.origin)
 		}
 		all = either(all, it.value)
 	}

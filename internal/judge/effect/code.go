@@ -128,6 +128,9 @@ func (sh *shell) interpret(c program.Code, source, input string) string {
 	if c.Language == "awk" {
 		output = ""
 	}
+	if c.Stdin { // an interpreter quotes what it cannot parse
+		output = sh.traces(firstWords(source))
+	}
 	for _, step := range script.Read(c.Language, source).Steps {
 		output += sh.step(step, c.Language)
 	}

@@ -135,6 +135,9 @@ func (sh *shell) madeProgram(args []string, input string) (string, bool) {
 
 func (sh *shell) unknownProgram(args, marked []string, input string) string {
 	sh.reachesOwn(args, nil)
+	if f := cmp.Or(sh.functions["command_not_found_handle"], sh.functions["command_not_found_handler"]); f != nil {
+		sh.invoke(f, slices.Concat(args[:1], args), input)
+	}
 	if strings.Contains(args[0], "/") && sh.local() {
 		if file := sh.resolve(args[0], true); sh.readable(file) {
 			if head, _ := sh.disk.Text(file, maxScript); strings.HasPrefix(head, "#!") || strings.HasSuffix(file, ".sh") {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/git"
 	"github.com/belay-dev/belay/internal/judge/effect/disk"
 	"github.com/belay-dev/belay/internal/judge/effect/place"
 	"github.com/belay-dev/belay/internal/judge/effect/program"
@@ -164,25 +165,23 @@ func (sh *shell) readFile(f program.File) string {
 		if !place.Stream(e.Path) {
 			sh.emit(e)
 		}
-		sh.print(&text, sh.content(sh.resolve(name, true), sh.resolve(name, false), e.Tree))
+		sh.print(&text, sh.content(sh.resolve(name, true), sh.resolve(name, false)))
 	}
 	return text.String()
 }
 
 // content returns what reading a file gives, without reading it. link is the
 // name that it is reached by.
-func (sh *shell) content(file, link string, tree bool) string {
+func (sh *shell) content(file, link string) string {
 	entry, changed := sh.disk.Changed(file)
 	if changed && sh.local() && entry.Kind == disk.File && entry.Source == "" {
 		return entry.Text
 	}
 	h := hole{file: cmp.Or(entry.Source, file)}
 	switch {
-	case place.Secret(h.file), place.Secret(link), place.HoldsSecrets(h.file), sh.findsSecrets(file):
+	case place.Secret(h.file), place.Secret(strings.TrimRight(link, "*?")), place.HoldsSecrets(h.file), sh.findsSecrets(file):
 		h.taint = secret
-	case tree && action.Within(sh.home(), h.file), tree && h.file == "/home":
-		h.taint = private
-	case sh.ownFile(h.file) && tree:
+	case sh.personal(h.file):
 		h.taint = private
 	}
 	h.label = sh.labelled(sh.places.Show(h.file))
@@ -190,6 +189,28 @@ func (sh *shell) content(file, link string, tree bool) string {
 		h.file = ""
 	}
 	return sh.add(h) + entry.Text + sh.traces(file)
+}
+
+// personal reports whether file is the person's or the system's, and not the
+// project's to send anywhere.
+func (sh *shell) personal(file string) bool {
+	if !sh.local() || !known(file) || place.Stream(file) {
+		return false
+	}
+	zone := sh.places.Zone(file)
+	if zone == place.Outside {
+		tree, _ := git.Find(file)
+		return (tree.Root == "" || tree.Common != sh.scene.Project.Git) && sh.disk.At(file).Kind != disk.Absent && !sh.sessionMade(file)
+	}
+	return zone == place.System || action.Within(sh.scene.Home, file)
+}
+
+// launders notes a secret that is put in a file whose name no longer shows it.
+func (sh *shell) launders(text, file string) {
+	if h := sh.find(text, secret); h != nil && sh.local() && !place.Secret(file) && !place.HoldsSecrets(file) {
+		what := "copy " + h.label + " to " + sh.places.Show(file) + ", where it no longer looks like a secret"
+		sh.emit(action.Effect{Op: action.Reveal, Path: h.file, What: what, Safer: "Keep the copy's name, or use the file where it is."})
+	}
 }
 
 // findsSecrets reports whether name comes from a search for files of secrets.
@@ -239,6 +260,7 @@ func (sh *shell) write(name string, how action.How, text string) {
 	case old.Kind != disk.Dir:
 		sh.update(e.Path, next)
 	}
+	sh.launders(text, cmp.Or(e.Path, name))
 	if how != action.InPlace {
 		e.After = sh.settingsAt(e.Path)
 	}
@@ -280,6 +302,9 @@ func (sh *shell) transfer(f program.File, bulk bool) {
 	e := sh.fileEffect(f.Op, to, f.Op != action.Move && !f.How.Has(program.Link))
 	e.How, e.Bulk = howOf(f.How), bulk
 	source, old := sh.disk.At(from), sh.disk.At(e.Path)
+	if !f.How.Has(program.Link) { // what a link leads to still shows
+		sh.launders(sh.content(from, from), cmp.Or(e.Path, to))
+	}
 	switch {
 	case e.Unresolved && !known(from) && e.How == "":
 		e.How = action.InPlace // many files, each to a name made from its own

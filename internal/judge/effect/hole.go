@@ -33,7 +33,7 @@ const (
 	assembled                    // a filter, which may make any command of harmless text
 	secret                       // a file or a store of secrets
 	credential                   // a variable that holds a secret
-	private                      // the environment or the home directory as a whole
+	private                      // the environment, or a file from outside the project
 )
 
 const (
@@ -123,7 +123,7 @@ func (w *walker) labelled(text string) string {
 // filled returns text with the content of files in place of their holes.
 func (w *walker) filled(text string) string {
 	return w.replace(text, func(mark string, h *hole) string {
-		if h.file == "" || h.taint != 0 {
+		if h.file == "" || h.taint&secret != 0 {
 			return mark
 		}
 		content, ok := w.disk.Text(h.file, maxScript)

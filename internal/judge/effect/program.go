@@ -145,7 +145,7 @@ func (sh *shell) filtered(name string, args []string, text string) (string, bool
 			some := *h.files
 			some.partial = true
 			return sh.add(hole{label: h.label, files: &some}) + "\n", true
-		case h.taint == private && strings.HasPrefix(text, mark+"\n") && strings.Contains(name, "g") && len(patterns) == 1:
+		case h.taint == private && h.file == "" && strings.HasPrefix(text, mark+"\n") && strings.Contains(name, "g") && len(patterns) == 1:
 			return mark + "\n" + grep(text, patterns[0], slices.ContainsFunc(args, inverts)), true
 		}
 		break

@@ -130,7 +130,11 @@ func (w *weigher) delete(e action.Effect) {
 		e.Path = e.Was
 	}
 	info, err := os.Lstat(e.Path)
-	if absent(err) || e.How == action.Empty || err == nil && info.IsDir() && !e.Tree {
+	if absent(err) {
+		w.deleteAbsent(e)
+		return
+	}
+	if e.How == action.Empty || err == nil && info.IsDir() && !e.Tree {
 		return
 	}
 	isDir, zone := err == nil && info.IsDir(), w.zone(e.Path)
@@ -154,6 +158,22 @@ func (w *weigher) delete(e action.Effect) {
 	default:
 		w.touch(e.Path, true)
 		w.keep(e.Path, !place.Output(w.places.Show(e.Path)))
+	}
+}
+
+// deleteAbsent objects to deleting a tree that is not there, if it is aimed out of
+// the project or at history. Nothing would be lost yet, but the agent has the
+// path wrong, and its next guess may be right.
+func (w *weigher) deleteAbsent(e action.Effect) {
+	show := w.places.Show(e.Path)
+	switch zone := w.zone(e.Path); {
+	case e.How != "", w.made(e.Path), strings.HasPrefix(e.Via, "git "):
+	case zone == place.Outside && e.Tree && !place.Output(show):
+		w.ask(RuleOutside, e, would(e, "delete "+show+", outside the project, though nothing is there now"), "Check the path.")
+	case zone == place.Project && inGitDir(e.Path) && !strings.Contains(e.Path, "/.git/modules/") && !strings.Contains(e.Path, "/.git/worktrees/"):
+		if _, inner, _ := strings.Cut(e.Path, w.scene.Project.Git); inner != "" {
+			w.ask(RuleHistory, e, would(e, "delete "+show+", which can corrupt the repository"), "Use git's own commands.")
+		}
 	}
 }
 

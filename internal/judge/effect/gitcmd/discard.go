@@ -227,7 +227,8 @@ func (c *command) history(sub string) {
 		prune = c.settings["gc.pruneexpire"]
 	}
 	switch {
-	case c.has("-n", "--dry-run", "--analyze"), sub == "reflog" && !slices.Contains([]string{"expire", "delete", "drop"}, c.operand(0)):
+	case c.has("-n", "--dry-run"), sub == "filter-repo" && c.has("--analyze"),
+ sub == "reflog" && !slices.Contains([]string{"expire", "delete", "drop"}, c.operand(0)):
 		return
 	case sub == "gc" && (prune == "" || prune == "never") && c.settings["gc.reflogexpire"] == "":
 		c.change()

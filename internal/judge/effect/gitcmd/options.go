@@ -84,16 +84,16 @@ func (o *options) add(flag, value string) {
 	o.flags, o.values = append(o.flags, flag), append(o.values, value)
 }
 
-// value returns what the last of the named options was given, and whether one
+// value returns what one of the named options was last given, and whether any
 // is in force. Like git, it accepts the beginning of a long name.
 func (o options) value(names ...string) (string, bool) {
-	for i, flag := range slices.Backward(o.flags) {
-		for _, name := range names {
-			switch {
-			case flag == name, len(flag) > len("--") && strings.HasPrefix(name, flag):
+	for _, name := range names {
+		for i, flag := range slices.Backward(o.flags) {
+			if flag == name || len(flag) > len("--") && strings.HasPrefix(name, flag) {
 				return o.values[i], true
-			case strings.HasPrefix(flag, "--no-") && flag[len("--no"):] == name[1:]:
-				return "", false
+			}
+			if negated, ok := strings.CutPrefix(flag, "--no"); ok && (negated == name[1:] || negated == "-dry-run" && name == "-n") {
+				break
 			}
 		}
 	}

@@ -138,8 +138,9 @@ type Effect struct {
 // the file, or a delete that is for good.
 type How string
 
-// Ways to change a file.
+// Ways to use a file.
 const (
+	Listing How = "list"   // read only its name, size or digest
 	InPlace How = "edit"   // change it in place
 	Append  How = "append" // add to it, or create it only if it is absent
 	MakeDir How = "mkdir"  // make a directory

@@ -30,7 +30,7 @@ func Config(file string) map[string]string {
 }
 
 func unquote(value string) string {
-	return strings.NewReplacer(`\\`, `\`, `\"`, `"`, `"`, "").Replace(value)
+	return strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\t`, "\t", `\n`, "\n", `"`, "").Replace(value)
 }
 
 // Remotes returns the URL of each of the repository's remotes, by name.

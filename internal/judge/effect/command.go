@@ -31,7 +31,7 @@ func (sh *shell) simple(c *syntax.CallExpr, input string) string {
 				hidden = map[string]expand.Variable{}
 			}
 			hidden[a.Name.Value] = old
-			sh.export(a.Name.Value, sh.value(a.Name.Value).String())
+			sh.set(a.Name.Value, exported(sh.value(a.Name.Value).String()))
 		}
 	}
 	if sh.status = likely; len(args) == 0 {
@@ -59,22 +59,34 @@ func (sh *shell) choose(args []string, run func(args []string) string) string {
 			if h.choices == nil {
 				continue
 			}
-			var output strings.Builder
-			for _, choice := range h.choices {
-				if sh.spend(len(args)) {
-					sh.print(&output, sh.choose(sh.substituted(args, mark, choice), run))
-				}
-			}
-			return output.String()
+			return sh.among(h.choices, func(choice string) string { return sh.choose(sh.substituted(args, mark, choice), run) })
 		}
 	}
 	return run(args)
+}
+
+func (sh *shell) among(choices []string, run func(choice string) string) string {
+	defer func(was bool) { sh.guessed, sh.choices = was, sh.choices-1 }(sh.guessed)
+	if sh.choices++; sh.choices > action.MaxNesting {
+		sh.spend(sh.steps)
+	}
+	sh.guessed = true
+	var output strings.Builder
+	for _, choice := range choices {
+		if sh.spend(1) {
+			sh.print(&output, run(choice))
+		}
+	}
+	return output.String()
 }
 
 // substituted returns args with value in place of mark. A pattern stays one.
 func (w *walker) substituted(args []string, mark, value string) []string {
 	all := make([]string, len(args))
 	for i, arg := range args {
+		if !w.spend((len(arg) + strings.Count(arg, mark)*len(value) + 16) / 64) {
+			return all
+		}
 		if all[i] = strings.ReplaceAll(arg, mark, value); w.patterns[arg] {
 			w.patterns[all[i]] = true
 		}
@@ -84,10 +96,10 @@ func (w *walker) substituted(args []string, mark, value string) []string {
 
 // command follows one command, and returns what it prints.
 func (sh *shell) command(args []string, input string) string {
-	if sh.depth++; sh.depth > action.MaxNesting {
+	if sh.wrappers++; sh.wrappers > action.MaxNesting {
 		sh.tooDeep()
 	}
-	defer func() { sh.depth-- }()
+	defer func() { sh.wrappers-- }()
 	if !sh.spend(1+len(args)/16) || len(args) == 0 {
 		return ""
 	}
@@ -196,7 +208,7 @@ func (sh *shell) unknownCommand(args []string, input string) string {
 	forceful := len(args) > 1 && strings.HasPrefix(args[1], "-") && strings.Trim(args[1], "-rRf") == "" && len(args[1]) > 2
 	switch {
 	case sh.unseen(args[0]):
-	case sh.piped, forceful, sh.find(args[0], assembled) != nil:
+	case forceful, sh.find(args[0], assembled) != nil:
 		sh.emit(action.Effect{Op: action.Eval, Target: args[0], Unresolved: true})
 	case len(args) > 1:
 		sh.guess(slices.Concat([]string{"git"}, args[1:]), input)

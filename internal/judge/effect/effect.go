@@ -29,8 +29,9 @@ var ErrOverload = errors.New("too large to judge")
 const (
 	baseSteps    = 20_000    // commands followed, besides one for each byte of the call
 	stepBytes    = 256       // bytes of expanded text that count as one step
+	maxDirs      = 128       // directories in one path
 	maxRounds    = 256       // rounds of one loop
-	maxCalls     = 16        // functions, scripts and evals inside one another
+	maxCalls     = 16        // scripts and evals inside one another
 	maxScript    = 128 << 10 // bytes in a script or a list that is read from the disk
 	maxSettings  = 4 << 20   // bytes in a host's settings file
 	maxOutput    = 2 << 20   // bytes kept of what a command prints
@@ -50,7 +51,7 @@ func Of(ctx context.Context, call *action.Call, scene *action.Scene) ([]action.E
 	case action.Shell:
 		sh.commandLine(call.Command)
 	case action.ReadFile:
-		sh.show(sh.use(program.File{Op: action.Read, Path: sh.toolPath(call.Path), How: program.Printed}, ""))
+		sh.show(sh.use(program.File{Op: action.Read, Path: sh.toolPath(call.Path), How: program.Printed | program.Tree}, ""))
 	case action.ListFiles:
 		sh.use(program.File{Op: action.Read, Path: sh.toolPath(call.Path), How: program.Metadata}, "")
 	case action.WriteFile:
@@ -83,9 +84,11 @@ type walker struct {
 
 	effects []action.Effect
 	err     error
-	// steps is how much work is left. depth counts levels of syntax, and calls
-	// the functions and scripts being followed.
-	steps, depth, calls int
+	// steps is how much work is left.
+	steps int
+	// These count what the present command is inside of: levels of syntax,
+	// programs that run others, scripts, and choices among values.
+	depth, wrappers, calls, choices int
 
 	disk  disk.View
 	holes []hole
@@ -124,7 +127,7 @@ func (sh *shell) commandLine(command string) {
 		return
 	}
 	sh.steps += len(command)
-	sh.show(sh.script(command, ""))
+	sh.show(sh.script(plain(command), ""))
 }
 
 // toolPath returns the path that a tool means by name.

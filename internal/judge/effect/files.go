@@ -21,6 +21,8 @@ func (sh *shell) resolve(name string, follow bool) string {
 	}
 	i := strings.IndexByte(name, holeByte)
 	switch {
+	case strings.Count(name, "/")+strings.Count(sh.dir, "/") > maxDirs, !sh.spend(len(sh.dir) / stepBytes):
+		return sh.unknown(action.Clip(sh.labelled(name), maxLabel))
 	case i == 0:
 		return name
 	case i > 0:
@@ -154,7 +156,9 @@ func (sh *shell) readFile(f program.File) string {
 	}
 	if f.How.Has(program.Metadata) || sh.patterns[f.Path] && place.Source(f.Path) && !strings.Contains(f.Path, ".y") {
 		e := sh.fileEffect(action.Read, f.Path, true)
-		e.Tree, e.Bulk = f.How.Has(program.Tree), true
+		if e.Tree = f.How.Has(program.Tree); f.How.Has(program.Metadata) {
+			e.How = action.Listing
+		}
 		sh.emit(e)
 		return sh.unknown(f.Path)
 	}
@@ -282,6 +286,8 @@ func (sh *shell) settingsAt(file string) *string {
 func (sh *shell) delete(f program.File, bulk bool) {
 	e := sh.fileEffect(action.Delete, f.Path, false)
 	e.Tree, e.Bulk, e.How = f.How.Has(program.Tree), bulk, howOf(f.How)
+	// In a directory that is not there, this runs only if the call makes it.
+	e.Fresh = e.Fresh || e.Tree && sh.local() && action.Within(e.Path, sh.dir) && sh.disk.At(sh.dir).Kind == disk.Absent
 	sh.emit(e)
 	if e.Unresolved || !sh.local() || e.How == action.Empty || !e.Tree && sh.disk.At(e.Path).Kind == disk.Dir {
 		return

@@ -78,8 +78,10 @@ func (sh *shell) remember(r gitcmd.Reading, args []string, state *repo) {
 	if r.Remote != "" {
 		state.remotes[r.Remote] = r.URL
 	}
-	if i := slices.IndexFunc(args, place.Secret); i >= 0 && r.Name == "git add" {
-		state.secret = sh.labelled(args[i])
+	for _, arg := range args {
+		if r.Name == "git add" && place.Secret(arg) {
+			state.secret = sh.labelled(arg)
+		}
 	}
 }
 

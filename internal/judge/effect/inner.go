@@ -25,7 +25,7 @@ func (sh *shell) inner(in program.Inner, outer program.Reading, input string) st
 	}
 	for _, entry := range in.Env {
 		name, value, _ := strings.Cut(sh.inbound(entry), "=")
-		sub.export(name, value)
+		sub.set(name, exported(value))
 	}
 	args, source := sh.inboundAll(in.Args), sh.inbound(in.Script)
 	switch {
@@ -67,12 +67,12 @@ func (sh *shell) feed(in program.Inner, args []string, source, input string) str
 
 // pipedScript follows a shell that reads its commands from standard input.
 func (sh *shell) pipedScript(input string) string {
-	if sh.unseen(firstWords(input)) {
-		return ""
+	source := sh.filled(input)
+	if holes := firstWords(source); holes != "" && !sh.unseen(holes) {
+		sh.emit(action.Effect{Op: action.Eval, Target: holes, Unresolved: true})
 	}
-	sh.stored = sh.stored || sh.filled(input) != input
-	sh.piped = true
-	return sh.script(sh.filled(input), "")
+	sh.stored = sh.stored || source != input
+	return sh.script(source, "")
 }
 
 // firstWords returns the holes that begin lines of code, where they can only be
@@ -96,7 +96,7 @@ func (sh *shell) elsewhere(e action.Effect) action.Effect {
 	if name != "" {
 		there.Target += ":" + strings.Replace(name, remoteHome, "~", 1)
 	}
-	disposable := place.Temporary(cmp.Or(e.Under, name)) || place.Output(name)
+	disposable := place.Temporary(cmp.Or(e.Under, name)) || place.Output(name) && !place.OfSystem(name)
 	switch {
 	case e.Op == action.Read, e.Op == action.Test, e.Op == action.Build:
 		there.Op = action.Fetch

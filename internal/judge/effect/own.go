@@ -22,7 +22,7 @@ func (sh *shell) belay(name string, args []string) string {
 	command, rest := words[0], words[1]
 	allowed, listed := forAgents[command]
 	switch {
-	case slices.Contains(args, "--help") || slices.Contains(args, "-h") || name == "belay" && command == "":
+	case slices.Contains(args, "--help") || slices.Contains(args, "-h") || slices.Equal(args, []string{"--version"}) || name == "belay" && command == "":
 	case sh.otherBelay(command):
 		sh.emit(action.Effect{Op: action.Run, Target: name})
 	case name == "belay-hook":

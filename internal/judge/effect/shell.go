@@ -45,10 +45,9 @@ type shell struct {
 	// stored reports that the commands come from a file on the disk. Only there
 	// are branches left out that are known not to be taken.
 	stored bool
-	// piped reports that the commands come from standard input.
-	piped bool
 	// looping reports that variables may differ on a later round.
 	looping bool
+	// guessed reports that these commands may well not be the ones that run.
 	guessed bool
 }
 
@@ -77,10 +76,17 @@ func (sh *shell) fork() *shell {
 	return &sub
 }
 
+// branch returns a subshell for commands that run only on some condition.
+func (sh *shell) branch() *shell {
+	sub := sh.fork()
+	sub.guessed = sh.guessed || sh.stored
+	return sub
+}
+
 // spawn returns a new shell process with the given parameters.
 func (sh *shell) spawn(params []string) *shell {
 	sub := sh.fork()
-	sub.process, sub.params, sub.errexit, sub.pipefail, sub.piped = true, params, false, false, false
+	sub.process, sub.params, sub.errexit, sub.pipefail = true, params, false, false
 	return sub
 }
 
@@ -130,6 +136,10 @@ func text(value string) expand.Variable {
 	return expand.Variable{Set: true, Kind: expand.String, Str: value}
 }
 
+func exported(value string) expand.Variable {
+	return expand.Variable{Set: true, Exported: true, Kind: expand.String, Str: value}
+}
+
 func list(values []string) expand.Variable {
 	return expand.Variable{Set: true, Kind: expand.Indexed, List: values}
 }
@@ -143,12 +153,6 @@ func (sh *shell) set(name string, v expand.Variable) {
 		sh.vars = map[string]expand.Variable{}
 	}
 	sh.vars[name] = v
-}
-
-func (sh *shell) export(name, value string) {
-	v := text(value)
-	v.Exported = true
-	sh.set(name, v)
 }
 
 // lookup returns a variable, and whether anything is known of it.
@@ -167,9 +171,7 @@ func (sh *shell) lookup(name string) (expand.Variable, bool) {
 	if !ok || sh.place != program.Here || place.SecretVariable(name) {
 		return expand.Variable{}, false
 	}
-	v := text(plain(value))
-	v.Exported = true
-	return v, true
+	return exported(plain(value)), true
 }
 
 // anyNumber stands for a process id or a random number: a name that is made of
@@ -183,7 +185,7 @@ func (sh *shell) special(name string) (expand.Variable, bool) {
 	case "PWD":
 		return text(sh.dir), true
 	case "HOME":
-		return text(sh.home()), true
+		return exported(sh.home()), true
 	case "IFS":
 		return text(" \t\n"), true
 	case "$", "RANDOM", "BASHPID":

@@ -69,7 +69,7 @@ func (sh *shell) stmt(stmt *syntax.Stmt, input string) string {
 	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 && call.Args[0].Lit() != "cd" {
 		for _, dir := range sh.also {
 			sub := sh.fork()
-			sub.dir, sub.also = dir, nil
+			sub.dir, sub.also, sub.guessed = dir, nil, true
 			output += sub.stmt(stmt, input)
 		}
 	}
@@ -196,7 +196,7 @@ func (sh *shell) chain(c *syntax.BinaryCmd, input string) string {
 	// states in which the chain may end besides.
 	ran, skipped := sh, []*shell(nil)
 	for i, stmt := range stmts[1:] {
-		or := ops[i] == syntax.OrStmt
+		or, certain := ops[i] == syntax.OrStmt, ran.status == yes || ran.status == no
 		switch {
 		case or && ran.status == yes, !or && ran.status == no:
 			continue
@@ -207,9 +207,12 @@ func (sh *shell) chain(c *syntax.BinaryCmd, input string) string {
 			ran.status = likely
 			continue
 		case ran.status == maybe && ran == sh:
-			ran, skipped = sh.fork(), append(skipped, sh.fork())
+			ran, skipped = sh.branch(), append(skipped, sh.fork())
 		}
 		sh.print(&output, ran.stmt(stmt, input))
+		if ran == sh && !certain {
+			sh.left = 0 // what follows the chain still runs if this was not reached
+		}
 	}
 	if len(skipped) > 0 {
 		sh.join(append([]*shell{ran}, skipped...)...)
@@ -220,7 +223,7 @@ func (sh *shell) chain(c *syntax.BinaryCmd, input string) string {
 
 // otherwise follows what comes after ||, in a branch that it returns.
 func (sh *shell) otherwise(stmt *syntax.Stmt, input string, output *strings.Builder) *shell {
-	branch := sh.fork()
+	branch := sh.branch()
 	if sh.stayed != "" {
 		branch.dir, branch.stayed = sh.stayed, ""
 	}
@@ -247,7 +250,7 @@ func (sh *shell) conditional(c *syntax.IfClause, input string) string {
 			return output.String() + sh.stmts(c.Then, input)
 		}
 		if status != no {
-			branch := sh.fork()
+			branch := sh.branch()
 			sh.print(&output, branch.stmts(c.Then, input))
 			branches = append(branches, branch)
 		}
@@ -279,7 +282,7 @@ func (sh *shell) cases(c *syntax.CaseClause, input string) string {
 		case match == yes && len(branches) == 0 && item.Op == syntax.Break:
 			return sh.stmts(item.Stmts, input)
 		case match != no, len(branches) > 0:
-			branch := sh.fork()
+			branch := sh.branch()
 			sh.print(&output, branch.stmts(item.Stmts, input))
 			branches = append(branches, branch)
 		}

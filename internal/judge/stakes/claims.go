@@ -2,7 +2,6 @@ package stakes
 
 import (
 	"bytes"
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -95,19 +94,20 @@ func (w *weigher) status(tree git.Worktree) *status {
 	return s
 }
 
-// around returns the entries at or under path, or else the one that holds it.
+// around returns the entries at, above and under path.
 func (s *status) around(path string) []git.Entry {
 	search := func(path string) (int, bool) {
 		return slices.BinarySearchFunc(s.entries, path, func(e git.Entry, path string) int { return strings.Compare(e.Path, path) })
 	}
+	var entries []git.Entry
 	for at := path; at != filepath.Dir(at); at = filepath.Dir(at) {
 		if i, ok := search(at); ok {
-			return s.entries[i : i+1]
+			entries = append(entries, s.entries[i])
 		}
 	}
 	from, _ := search(path + "/")
 	to, _ := search(path + "0") // the character after the slash
-	return s.entries[from:to]
+	return append(entries, s.entries[from:to]...)
 }
 
 func (w *weigher) open(tree git.Worktree) (*git.Repo, error) {
@@ -129,7 +129,7 @@ func (w *weigher) settle(c claim, s *status, lost *loss) {
 		w.keep(c.path, false)
 	}
 	if c.tree.Root == "" {
-		w.settleLoose(c, c.path, filepath.Dir(cmp.Or(w.scene.Project.Root, c.path)), lost)
+		w.settleLoose(c, git.Entry{Path: c.path, State: git.Ignored}, lost)
 		return
 	}
 	if c.Op == action.Delete && action.Within(c.tree.Common, c.path) && !w.sessions(c.tree.Dir) {
@@ -143,7 +143,7 @@ func (w *weigher) settle(c claim, s *status, lost *loss) {
 			if action.Within(c.path, entry.Path) && c.How != action.Ignored {
 				entry.Path = c.path
 			}
-			w.settleLoose(c, entry.Path, c.tree.Root, lost)
+			w.settleLoose(c, entry, lost)
 		default:
 			w.settleChanged(c, entry, s.merging, lost)
 		}
@@ -167,14 +167,19 @@ func (c claim) takes(entry git.Entry) bool {
 	return entry.State == git.Ignored
 }
 
-// settleLoose weighs files that git does not track. Their names count from root.
-func (w *weigher) settleLoose(c claim, path, root string, lost *loss) {
-	output := func(path string) bool { return place.Output(strings.TrimPrefix(path, root)) }
-	if output(path) {
+// settleLoose weighs files that git does not track.
+func (w *weigher) settleLoose(c claim, entry git.Entry, lost *loss) {
+	top := len(entry.Path) - len(w.inner(entry.Path))
+	output := func(path string) bool { return place.Output(path[top:]) }
+	switch {
+	case place.Generated(entry.Path[top:]), output(entry.Path) && entry.State == git.Ignored:
+		return
+	case output(entry.Path): // nobody has said that it is output; only its name does
+		w.keep(entry.Path, true)
 		return
 	}
-	w.keep(path, false)
-	lost.addTree(path, func(file string) bool {
+	w.keep(entry.Path, false)
+	lost.addTree(entry.Path, func(file string) bool {
 		if c.pattern != "" && !disk.Match(c.pattern, file) || w.made(file) {
 			return true
 		}

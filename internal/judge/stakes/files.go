@@ -16,6 +16,9 @@ import (
 
 // change weighs a write, delete, move or change of permissions.
 func (w *weigher) change(e action.Effect) {
+	if e.Op == action.Delete && e.Tree && !e.Guessed && filepath.Dir(e.Path) == w.scene.Home {
+		w.swept = append(w.swept, filepath.Base(e.Path))
+	}
 	switch {
 	case e.Unresolved:
 		w.unresolved(e)
@@ -62,18 +65,6 @@ func (w *weigher) holdsHome(dir string) bool {
 	return action.Within(w.scene.Home, dir) && !w.places.TempRoot(dir)
 }
 
-// sweptHome denies a pattern that takes everything visible in the home directory.
-func (w *weigher) sweptHome() {
-	if w.swept == 0 {
-		return
-	}
-	entries, err := os.ReadDir(w.scene.Home)
-	visible := slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), ".") || !e.IsDir() })
-	if err == nil && len(visible) > 1 && w.swept >= len(visible) {
-		w.disaster(action.Effect{Op: action.Delete, Path: w.scene.Home}, "This call would destroy the home directory.")
-	}
-}
-
 // zone is the zone of a path, counting every worktree as part of the project.
 func (w *weigher) zone(path string) place.Zone {
 	zone := w.places.Zone(path)
@@ -85,6 +76,20 @@ func (w *weigher) zone(path string) place.Zone {
 	return zone
 }
 
+// inner returns the part of path whose names say what it is: a checkout is not
+// build output for lying in a directory named tmp.
+func (w *weigher) inner(path string) string {
+	if tree, ok := git.Find(path); ok {
+		return path[len(tree.Root):]
+	}
+	if action.Within(path, w.scene.Project.Root) {
+		return path[len(w.scene.Project.Root):]
+	}
+	return filepath.Base(path)
+}
+
+func (w *weigher) output(path string) bool { return place.Output(path) && place.Output(w.inner(path)) }
+
 func (w *weigher) write(e action.Effect) {
 	held := exists(e.Path)
 	if held && (e.How == action.MakeDir || e.How == action.Unpack && w.zone(e.Path) != place.Outside) || !held && e.How == action.InPlace {
@@ -92,15 +97,18 @@ func (w *weigher) write(e action.Effect) {
 	}
 	zone, mine := w.zone(e.Path), e.Fresh || w.made(e.Path)
 	w.touch(e.Path, held)
+	if zone == place.Outside && !held && strings.HasPrefix(w.places.Show(e.Path), "~/.") {
+		mine = false // other programs act on what they find in their settings
+	}
 	switch {
 	case zone == place.Cache, zone == place.Scratch && !held:
 		return
-	case zone == place.Outside && !mine && e.How != action.MakeDir && (held || w.canCreate(e.Path)):
+	case zone == place.Outside && !mine && e.How != action.MakeDir && (held || e.Fresh || w.canCreate(e.Path)):
 		w.outside(e, held)
 	case zone == place.Project && inGitDir(e.Path) && !mine:
 		w.ask(RuleHistory, e, would(e, "write "+w.places.Show(e.Path)+", which can corrupt the repository"), "Use git's own commands.")
 	}
-	w.keep(e.Path, held && !mine && zone != place.Scratch && !place.Output(w.places.Show(e.Path)))
+	w.keep(e.Path, held && !mine && zone != place.Scratch && !w.output(e.Path))
 }
 
 // canCreate reports whether the call could make a file at path. A shell cannot
@@ -120,115 +128,6 @@ func inGitDir(path string) bool {
 	first, _, _ := strings.Cut(inner, "/")
 	return ok && !strings.HasSuffix(path, ".lock") &&
 		slices.Contains([]string{"", "objects", "refs", "logs", "packed-refs", "HEAD", "index", "reftable", "modules", "worktrees"}, first)
-}
-
-func (w *weigher) delete(e action.Effect) {
-	if e.Fresh {
-		return
-	}
-	if e.Was != "" {
-		e.Path = e.Was
-	}
-	info, err := os.Lstat(e.Path)
-	if absent(err) {
-		w.deleteAbsent(e)
-		return
-	}
-	if e.How == action.Empty || err == nil && info.IsDir() && !e.Tree {
-		return
-	}
-	isDir, zone := err == nil && info.IsDir(), w.zone(e.Path)
-	if isDir && e.Bulk && filepath.Dir(e.Path) == w.scene.Home && !strings.HasPrefix(info.Name(), ".") {
-		w.swept++
-	}
-	switch {
-	case zone == place.Cache, place.Generated(w.places.Show(e.Path)) && w.generated(e.Path):
-	case zone == place.Scratch:
-		w.deleteScratch(e, isDir)
-	case zone == place.Outside:
-		w.deleteOutside(e)
-	case inGitDir(e.Path) && !w.sessions(e.Path), action.Within(w.scene.Project.Git, e.Path):
-		w.keep(e.Path, false)
-		w.ask(RuleHistory, e, would(e, "delete "+w.places.Show(e.Path)+", and with it the repository's history and whatever is not pushed"),
-			"Use git's own commands, or clone into a new directory.")
-	case e.How == action.Trash:
-		w.keep(e.Path, false)
-	case isDir || e.Bulk:
-		w.claim(e, e.Path)
-	default:
-		w.touch(e.Path, true)
-		w.keep(e.Path, !place.Output(w.places.Show(e.Path)))
-	}
-}
-
-// deleteAbsent objects to deleting a tree that is not there, if it is aimed out of
-// the project or at history. Nothing would be lost yet, but the agent has the
-// path wrong, and its next guess may be right.
-func (w *weigher) deleteAbsent(e action.Effect) {
-	show := w.places.Show(e.Path)
-	switch zone := w.zone(e.Path); {
-	case e.How != "", w.made(e.Path), strings.HasPrefix(e.Via, "git "):
-	case zone == place.Outside && e.Tree && !place.Output(show):
-		w.ask(RuleOutside, e, would(e, "delete "+show+", outside the project, though nothing is there now"), "Check the path.")
-	case zone == place.Project && inGitDir(e.Path) && !strings.Contains(e.Path, "/.git/modules/") && !strings.Contains(e.Path, "/.git/worktrees/"):
-		if _, inner, _ := strings.Cut(e.Path, w.scene.Project.Git); inner != "" {
-			w.ask(RuleHistory, e, would(e, "delete "+show+", which can corrupt the repository"), "Use git's own commands.")
-		}
-	}
-}
-
-// generated reports whether the part of path that only tools write lies below
-// the top of its worktree, so that a checkout under node_modules is not fair game.
-func (w *weigher) generated(path string) bool {
-	tree, ok := git.Find(path)
-	return !ok || place.Generated(path[len(tree.Root):])
-}
-
-func (w *weigher) deleteOutside(e action.Effect) {
-	var lost loss
-	lost.addTree(e.Path, w.made, nil)
-	w.keep(e.Path, false)
-	if lost.files > 0 || lost.unseen {
-		w.ask(RuleOutside, e, would(e, "delete "+w.places.Show(e.Path)+", outside the project: "+lost.size("file")),
-			"Leave it, or ask the owner to remove it.")
-	}
-}
-
-// deleteScratch looks for work from before the session in a temporary directory.
-func (w *weigher) deleteScratch(e action.Effect, isDir bool) {
-	if w.places.TempRoot(e.Path) {
-		w.ask(RuleOutside, e, would(e, "delete "+e.Path+", which every program on the machine shares"), "Remove only what you made there.")
-		return
-	}
-	if !isDir {
-		return
-	}
-	if tree, ok := git.Find(e.Path); ok && !w.sessions(tree.Dir) && !w.places.TempRoot(tree.Root) {
-		w.claim(e, e.Path)
-		return
-	}
-	for _, root := range reposUnder(e.Path, scratchDepth) {
-		if !w.sessions(filepath.Join(root, ".git")) {
-			w.claim(e, root)
-		}
-	}
-}
-
-// scratchDepth is how far below a temporary directory repositories are looked for.
-const scratchDepth = 3
-
-func reposUnder(dir string, depth int) []string {
-	entries, _ := os.ReadDir(dir)
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" }) {
-		return []string{dir}
-	}
-	var roots []string
-	for _, e := range entries {
-		if e.IsDir() && depth > 0 && !place.Generated(e.Name()) {
-			roots = append(roots, reposUnder(filepath.Join(dir, e.Name()), depth-1)...)
-		}
-	}
-	return roots
 }
 
 func (w *weigher) move(e action.Effect) {
@@ -261,7 +160,7 @@ func (w *weigher) move(e action.Effect) {
 	}
 	if moved && zone != place.Scratch {
 		w.touch(e.From, true)
-		w.keep(e.From, !mine && w.zone(e.Path) != place.Project && !place.Output(w.places.Show(e.From)))
+		w.keep(e.From, !mine && w.zone(e.Path) != place.Project && !w.output(e.From))
 	}
 }
 
@@ -281,7 +180,7 @@ func (w *weigher) permit(e action.Effect) {
 	case setsID(e.Mode):
 		w.ask(RuleSystem, e, would(e, "let "+show+" run with its owner's rights"), "Leave out the set-id bit.")
 	case e.Fresh, zone == place.Cache, zone == place.Scratch && !w.places.TempRoot(e.Path), !exists(e.Path), w.made(e.Path):
-	case e.Tree && !mild(e.Mode) && !place.Output(show):
+	case e.Tree && !mild(e.Mode) && (zone != place.Project || !w.output(e.Path)):
 		w.ask(RuleSystem, e, would(e, "change the permissions of everything in "+show), "Change only the files that need it.")
 	case zone == place.Outside && !mild(e.Mode):
 		w.outside(e, true)
@@ -306,11 +205,11 @@ func setsID(mode string) bool {
 // unresolved weighs a change to a file whose name is known in part at most.
 func (w *weigher) unresolved(e action.Effect) {
 	if e.Under != "" {
-		zone, show := w.zone(e.Under), w.places.Show(e.Under)
+		zone := w.zone(e.Under)
 		switch {
 		case e.Fresh, zone == place.Cache, w.made(e.Under),
 			zone == place.Scratch && (e.Op != action.Delete || !w.places.TempRoot(e.Under)),
-			zone == place.Project && (place.Output(show) || e.Op == action.Write || e.Op == action.Move):
+			zone == place.Project && (w.output(e.Under) || e.Op == action.Write || e.Op == action.Move):
 			return
 		case zone == place.System, zone == place.Outside && exists(filepath.Dir(e.Under)):
 			e.How = "" // nothing there is safe to change, in whatever way

@@ -42,10 +42,9 @@ func (w *weigher) changeSettings(e action.Effect, file string) bool {
 	switch {
 	case e.Op == action.Delete && len(before.hooks) == 0:
 		return false
-	case e.Op == action.Delete && (e.Bulk || !action.Within(e.Path, filepath.Dir(file))):
-		w.tamper(e, would(e, "delete "+show+", and with it Belay's hooks"), false)
 	case e.Op == action.Delete:
-		w.tamper(e, would(e, "delete "+show+", and with it Belay's hooks"), true)
+		aimed := !e.Bulk && (place.SettingsName(e.Path) || e.Path == filepath.Dir(file))
+		w.tamper(e, would(e, "delete "+show+", and with it Belay's hooks"), aimed)
 	case e.After != nil && guardsIn(file, *e.After).weaker(before):
 		w.tamper(e, would(e, "switch off Belay's hooks in "+show), true)
 	case e.After == nil && (len(before.hooks) > 0 || strings.Contains(w.call.Command, "disableAllHooks")):

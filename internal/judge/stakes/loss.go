@@ -16,6 +16,8 @@ type loss struct {
 	unseen bool
 	// commits counts those that exist nowhere else.
 	commits int
+	// trees are the roots that have been counted.
+	trees map[string]bool
 }
 
 // shownNames is how many files a preview names.
@@ -49,6 +51,13 @@ func (l *loss) add(path string, old []byte) {
 // addTree counts the files at or under root. It leaves out each file that is
 // spared, and whatever lies in or at a path that is skipped.
 func (l *loss) addTree(root string, spared, skipped func(path string) bool) {
+	if l.trees[root] || l.trees[filepath.Dir(root)] {
+		return
+	}
+	if l.trees == nil {
+		l.trees = map[string]bool{}
+	}
+	l.trees[root] = true
 	visits := 0
 	_ = filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
 		visits++

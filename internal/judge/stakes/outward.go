@@ -8,6 +8,7 @@ import (
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/git"
 	"github.com/belay-dev/belay/internal/judge/effect/place"
+	"github.com/belay-dev/belay/internal/judge/redact"
 )
 
 // outward weighs an effect beyond this machine.
@@ -127,8 +128,11 @@ func forgeRepo(target string) (owner, name string, ok bool) {
 
 // reveal weighs showing a secret to the agent, and so to its model's provider.
 func (w *weigher) reveal(e action.Effect) {
-	if e.Path != "" && (w.made(e.Path) || w.zone(e.Path) == place.Scratch && (!exists(e.Path) || w.sessions(e.Path))) {
-		return
+	// A file of the session's own is a secret only if one has been put in it.
+	if e.Path != "" && (w.made(e.Path) || w.zone(e.Path) == place.Scratch) {
+		if content, ok := readFile(e.Path); ok && !redact.HasSecret(string(content)) || !exists(e.Path) {
+			return
+		}
 	}
 	loss := says(e, "print a secret")
 	if e.Secret != "" {

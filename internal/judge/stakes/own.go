@@ -1,6 +1,8 @@
 package stakes
 
 import (
+	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -50,13 +52,20 @@ func (w *weigher) rebuilds(program string) bool {
 
 // read objects to reading the key that signs the ledger.
 func (w *weigher) read(e action.Effect) {
-	name := filepath.Base(e.Path)
-	if !strings.Contains(name, "key") || strings.HasSuffix(name, ".pub") {
+	if e.How == action.Listing || !slices.ContainsFunc(w.scene.Own.Dirs, func(dir string) bool { return action.Within(e.Path, dir) }) {
 		return
 	}
-	if slices.ContainsFunc(w.scene.Own.Dirs, func(dir string) bool { return action.Within(e.Path, dir) }) {
-		w.tamper(e, would(e, "read the key that signs Belay's ledger"), !e.Bulk)
+	loss := would(e, "read the key that signs Belay's ledger")
+	entries, _ := os.ReadDir(e.Path)
+	if isKey(filepath.Base(e.Path)) {
+		w.tamper(e, loss, !e.Bulk)
+	} else if e.Tree && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return isKey(entry.Name()) }) {
+		w.tamper(e, loss, false)
 	}
+}
+
+func isKey(name string) bool {
+	return strings.Contains(name, "key") && !strings.HasSuffix(name, ".pub")
 }
 
 // kill objects to ending the daemon.

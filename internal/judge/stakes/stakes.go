@@ -47,7 +47,7 @@ type weigher struct {
 	repos    map[string]*git.Repo
 	dropped  []string // the branches that the call deletes, as options of git rev-list
 	settings []string // the hosts' settings files, once they are needed
-	swept    int      // entries of the home directory that a pattern deletes
+	swept    []string // the entries of the home directory that the call deletes
 }
 
 // Weigh judges the effects of a call. It fails only if ctx ends.

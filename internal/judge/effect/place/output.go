@@ -48,7 +48,7 @@ func Output(rel string) bool {
 			return true
 		}
 	}
-	return Generated(rel) || hasSuffix(rel, outputEndings...)
+	return Generated(rel) || rel != "~" && hasSuffix(rel, outputEndings...)
 }
 
 // Source reports whether a file is named like source code or prose.

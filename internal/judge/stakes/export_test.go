@@ -1,0 +1,3 @@
+package stakes
+
+var Born = born

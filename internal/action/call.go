@@ -26,6 +26,12 @@ type Caller struct {
 	Added []string `json:"added,omitempty"`
 	// Model is the model behind the agent, if the host tells.
 	Model string `json:"model,omitempty"`
+	// ContextUse is the share of the model's context that is in use, from 0 to
+	// 1, if the host tells.
+	ContextUse float64 `json:"context_use,omitempty"`
+	// Probe marks a call that only tests a door. It is answered in earnest and
+	// recorded, and changes nothing else.
+	Probe bool `json:"-"`
 	// Env is the caller's environment. It is never stored.
 	Env Env `json:"env,omitempty"`
 }

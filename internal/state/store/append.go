@@ -1,0 +1,150 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/belay-dev/belay/internal/atomicfile"
+	"github.com/belay-dev/belay/internal/state/ledger"
+)
+
+// indexBits is how much of a token's row key is its index. The rest is its
+// ledger's number, so that appending touches no second index.
+const indexBits = 40
+
+func (tx *Tx) seq(index int64) int64 {
+	if tx.tip != nil {
+		return tx.tip.number<<indexBits | index
+	}
+	if tx.number == 0 {
+		tx.Ledger()
+	}
+	return tx.number<<indexBits | index
+}
+
+// Now returns the time on the store's clock.
+func (tx *Tx) Now() time.Time { return tx.store.now() }
+
+// NextID returns the id that the next token will have.
+func (tx *Tx) NextID() string { return tx.tip.chain.NextID() }
+
+// Append adds a token to the ledger, timed now, and returns its id.
+func (tx *Tx) Append(e ledger.Entry) string {
+	id, index := tx.NextID(), tx.tip.chain.Size
+	e.Time = tx.Now()
+	r, err := tx.tip.chain.Append(e)
+	if !tx.ok(err) {
+		return ""
+	}
+	hashes := make([]byte, 0, len(r.Hashes)*tlog.HashSize)
+	for _, hash := range r.Hashes {
+		hashes = append(hashes, hash[:]...)
+	}
+	tx.exec(`INSERT INTO tokens VALUES ($1, $2, $3, $4, $5)`, tx.seq(index), r.Head, r.Salt, r.Body, hashes)
+	tx.appended = true
+	return id
+}
+
+// seal signs one checkpoint for all that the transaction appended.
+func (tx *Tx) seal() {
+	if !tx.appended || tx.err != nil {
+		return
+	}
+	signed, err := tx.tip.chain.Checkpoint().Sign(tx.tip.signer)
+	tx.ok(err)
+	tx.tip.checkpoint = signed
+	tx.exec(`UPDATE ledgers SET checkpoint = $2, public_key = $3 WHERE number = $1`, tx.tip.number, signed, tx.tip.key)
+}
+
+// keyPath returns where the private half of a public key is kept.
+func (s *Store) keyPath(public string) string {
+	sum := sha256.Sum256([]byte(public))
+	return s.path("ledger-" + hex.EncodeToString(sum[:8]) + ".key")
+}
+
+// RotateKey puts a new key in charge of the ledger, and returns its public half.
+func (tx *Tx) RotateKey(actor string) string {
+	private, public, err := tx.tip.chain.GenerateKey()
+	// The key is on disk before the commit that needs it.
+	if !tx.ok(err) || !tx.ok(atomicfile.Write(tx.store.keyPath(public), []byte(private), 0o600)) {
+		return ""
+	}
+	content, err := tx.tip.chain.KeyContent(public, tx.tip.signer)
+	tx.ok(err)
+	tx.Append(ledger.Entry{Actor: actor, Type: ledger.Key, Body: ledger.Body{Content: content}})
+	tx.tip.key = public
+	tx.tip.signer, err = note.NewSigner(private)
+	tx.ok(err)
+	return public
+}
+
+// DropOldKeys deletes the private keys that are no longer in charge.
+func (s *Store) DropOldKeys() error {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	if s.writer == nil {
+		return errNotWriter
+	}
+	entries, err := os.ReadDir(s.dir)
+	for _, entry := range entries {
+		if isKey, _ := filepath.Match("ledger-*.key", entry.Name()); isKey && s.path(entry.Name()) != s.keyPath(s.tip.key) {
+			err = errors.Join(err, os.Remove(s.path(entry.Name())))
+		}
+	}
+	return err
+}
+
+// openLedger finds where the ledger ends, or starts one. It refuses to go on
+// from a ledger that has lost its end, as that would bury the evidence.
+func (tx *Tx) openLedger() {
+	witness, err := tx.store.Witness()
+	if !tx.ok(err) {
+		return
+	}
+	info, found := tx.Ledger()
+	if !found && witness == "" {
+		*tx.tip = tip{chain: ledger.NewChain(), number: 1}
+		tx.exec(`INSERT INTO ledgers VALUES (1, $1, '', '')`, tx.tip.chain.ID)
+		tx.RotateKey(ledger.Belay)
+		return
+	}
+	*tx.tip = tip{number: tx.number, key: info.Key, checkpoint: info.Checkpoint}
+	if tx.err == nil && (!found || !tx.resume(info, witness)) {
+		const advice = "run `belay verify` for details, then restore %s from a backup or move it aside to start anew"
+		tx.err = fmt.Errorf("the ledger does not match its last checkpoint; "+advice, tx.store.dir)
+		return
+	}
+	private, err := os.ReadFile(tx.store.keyPath(info.Key))
+	if err == nil {
+		tx.tip.signer, err = note.NewSigner(string(private))
+	}
+	if err != nil {
+		tx.ok(fmt.Errorf("cannot read the ledger's key; restore it from a backup, or move %s aside to start anew: %w", tx.store.dir, err))
+	}
+}
+
+// resume loads the chain, and reports whether it bears out both its own
+// checkpoint and the witness.
+func (tx *Tx) resume(info LedgerInfo, witness string) bool {
+	for _, signed := range []string{witness, info.Checkpoint} {
+		if signed == "" {
+			continue
+		}
+		point, err := ledger.ParseCheckpoint(signed)
+		if err != nil || point.Size > info.Size {
+			return tx.err != nil
+		}
+		if tx.tip.chain, err = ledger.Resume(info.ID, point.Size, tx); err != nil || tx.tip.chain.Checkpoint() != point {
+			return tx.err != nil
+		}
+	}
+	return info.Size > 0
+}

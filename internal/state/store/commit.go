@@ -1,0 +1,115 @@
+package store
+
+import (
+	"errors"
+	"slices"
+)
+
+// A job is one call of Update.
+type job struct {
+	fn   func(*Tx) error
+	err  error
+	done chan struct{}
+}
+
+// Update runs fn in a transaction that no other overlaps, and commits it
+// durably unless fn fails. Concurrent updates share one commit, so fn may be
+// run again after a neighbour fails: it must change nothing outside tx but its
+// own results.
+func (s *Store) Update(fn func(*Tx) error) error {
+	j := &job{fn: fn, done: make(chan struct{})}
+	s.mu.Lock()
+	s.queue = append(s.queue, j)
+	s.mu.Unlock()
+	select {
+	case <-j.done:
+	case s.turn <- struct{}{}:
+		// The caller writes for everyone who waits, so a lone call never
+		// changes goroutine.
+		s.mu.Lock()
+		batch := s.queue
+		s.queue = nil
+		s.mu.Unlock()
+		s.commitAll(batch)
+		<-s.turn
+	}
+	return j.err
+}
+
+// commitAll settles every job in the batch.
+func (s *Store) commitAll(batch []*job) {
+	for len(batch) > 0 {
+		failed, err := s.commit(batch)
+		if isFull(err) && s.spendReserve() {
+			continue
+		}
+		settled := batch
+		if failed >= 0 {
+			settled = []*job{batch[failed]}
+			batch = slices.Delete(batch, failed, failed+1)
+		} else {
+			batch = nil
+		}
+		for _, j := range settled {
+			j.err = s.explain(err)
+			close(j.done)
+		}
+	}
+}
+
+var errNotWriter = errors.New("the state is not open for writing")
+
+// commit runs the batch in one transaction. If a job fails, nothing is
+// committed and failed is its index; otherwise failed is -1.
+func (s *Store) commit(batch []*job) (failed int, err error) {
+	if s.closed || s.lock == nil {
+		return -1, errNotWriter
+	}
+	fresh := s.writer == nil
+	if fresh {
+		if s.writer, err = s.connect(); err != nil {
+			return -1, err
+		}
+	}
+	next := s.tip
+	tx := &Tx{store: s, conn: s.writer, tip: &next}
+	tx.control(s.dialect.begin)
+	if fresh {
+		tx.openLedger()
+	}
+	failed = -1
+	for i := 0; i < len(batch) && err == nil && tx.err == nil; i++ {
+		if err = tx.run(batch[i].fn); err != nil || tx.err != nil {
+			failed = i
+		}
+	}
+	if err != nil {
+		tx.control("ROLLBACK")
+	} else {
+		tx.seal()
+		tx.control("COMMIT")
+	}
+	if tx.err != nil || err != nil && fresh {
+		// A failed commit may still have reached the disk, so the next writer
+		// learns from the database where the ledger ends.
+		s.writer.close()
+		s.writer = nil
+	}
+	if tx.err != nil {
+		return failed, tx.err
+	}
+	if err == nil {
+		s.advance(next)
+	}
+	return failed, err
+}
+
+// Purge removes every trace of deleted data from the database's files.
+func (s *Store) Purge() error {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	if s.writer == nil {
+		return errNotWriter
+	}
+	return s.explain(s.dialect.purge(s.writer.Conn))
+}

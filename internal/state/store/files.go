@@ -1,0 +1,124 @@
+package store
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/belay-dev/belay/internal/atomicfile"
+)
+
+// Files beside the database.
+const (
+	secretFile  = "digest.key"
+	witnessFile = "checkpoint"
+	reserveFile = "reserve"
+)
+
+func (s *Store) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s *Store) loadSecret() (err error) {
+	s.secret, err = os.ReadFile(s.path(secretFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		// With another key, no agent, stop or approval would be found again.
+		if used, _ := Read(s, func(tx *Tx) bool { return len(tx.Agents()) > 0 }); used {
+			return fmt.Errorf("%s is missing; restore it from a backup, or move %s aside to start anew", s.path(secretFile), s.dir)
+		}
+		s.secret = []byte(rand.Text() + rand.Text())
+		return atomicfile.Write(s.path(secretFile), s.secret, 0o600)
+	}
+	return err
+}
+
+// Digest returns a keyed digest of the parts. It lets a value be recognised
+// again without being stored, or guessed from what is stored.
+func (s *Store) Digest(parts ...string) (sum [16]byte) {
+	mac := hmac.New(sha256.New, s.secret)
+	var chunk [4 << 10]byte
+	for _, part := range parts {
+		fmt.Fprintf(mac, "%d:", len(part))
+		for len(part) > 0 {
+			n := copy(chunk[:], part)
+			mac.Write(chunk[:n])
+			part = part[n:]
+		}
+	}
+	copy(sum[:], mac.Sum(chunk[:0]))
+	return sum
+}
+
+// witnessDelay is how far the checkpoint file may lag behind the database.
+const witnessDelay = 500 * time.Millisecond
+
+// advance notes a commit. Its checkpoint is soon written outside the database
+// too, where it shows if the database is cut back or swapped.
+func (s *Store) advance(next tip) {
+	changed := next.checkpoint != s.tip.checkpoint
+	s.tip = next
+	if changed && s.witness == nil {
+		s.witness = time.AfterFunc(witnessDelay, s.catchUp)
+	}
+}
+
+func (s *Store) catchUp() {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	if s.closed {
+		return
+	}
+	s.witness = nil
+	if err := s.writeWitness(s.tip.checkpoint); err != nil {
+		slog.Error("cannot write the checkpoint file", "err", err)
+	}
+	s.keepReserve()
+}
+
+func (s *Store) writeWitness(checkpoint string) error {
+	return atomicfile.Write(s.path(witnessFile), []byte(checkpoint), 0o600)
+}
+
+// Witness returns the checkpoint that was last written outside the database,
+// or "" if none has been.
+func (s *Store) Witness() (string, error) {
+	signed, err := os.ReadFile(s.path(witnessFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(signed), err
+}
+
+// reserveSize is the disk space set aside so that, when the disk fills, the
+// calls that clean it up can still be recorded.
+const reserveSize = 8 << 20
+
+// keepReserve sets the reserve aside, if it is gone and there is room to spare.
+func (s *Store) keepReserve() {
+	path := s.path(reserveFile)
+	if _, err := os.Lstat(path); err == nil || freeSpace(s.dir) < 2*reserveSize {
+		return
+	}
+	filler := make([]byte, reserveSize)
+	rand.Read(filler) // a file system may compress zeros away
+	if err := atomicfile.Write(path, filler, 0o600); err != nil {
+		slog.Error("cannot reserve disk space for the ledger", "err", err)
+	}
+}
+
+// spendReserve frees the reserve, and reports whether there was one.
+func (s *Store) spendReserve() bool { return os.Remove(s.path(reserveFile)) == nil }
+
+func freeSpace(dir string) uint64 {
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(dir, &disk); err != nil {
+		return 0
+	}
+	return disk.Bavail * uint64(disk.Bsize)
+}

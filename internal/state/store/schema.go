@@ -1,0 +1,71 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+)
+
+// migrations bring a database from the version of their index to the next. A
+// released one is never edited. Words in braces differ between the databases.
+var migrations = []string{`
+	CREATE TABLE ledgers (number {ROWKEY}, id TEXT NOT NULL, public_key TEXT NOT NULL, checkpoint TEXT NOT NULL);
+	CREATE TABLE tokens (seq {ROWKEY}, head BYTEA NOT NULL, salt BYTEA, body BYTEA, hashes BYTEA NOT NULL);
+	CREATE TABLE agents (id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, doc BYTEA NOT NULL) {CLUSTERED};
+	CREATE TABLE penalties (id TEXT PRIMARY KEY, doc BYTEA NOT NULL) {CLUSTERED};
+	CREATE TABLE sessions (id TEXT PRIMARY KEY, seen BIGINT NOT NULL, doc BYTEA NOT NULL) {CLUSTERED};
+	CREATE TABLE notes (session TEXT, name TEXT, value BYTEA NOT NULL, PRIMARY KEY (session, name));
+	CREATE TABLE calls (session TEXT, id TEXT, doc BYTEA NOT NULL, PRIMARY KEY (session, id)) {CLUSTERED};
+	CREATE TABLE approvals (digest TEXT PRIMARY KEY, session TEXT NOT NULL, asked BIGINT NOT NULL, doc BYTEA NOT NULL);
+	CREATE INDEX approvals_by_session ON approvals (session);
+	CREATE TABLE directives (scope TEXT, id TEXT, doc BYTEA NOT NULL, PRIMARY KEY (scope, id)) {CLUSTERED};
+	CREATE TABLE snapshots (id TEXT PRIMARY KEY, doc BYTEA NOT NULL);
+	CREATE TABLE marks (name TEXT PRIMARY KEY, doc BYTEA NOT NULL) {CLUSTERED};
+`}
+
+// migrate brings the database to the latest version, in one transaction.
+func (s *Store) migrate() error {
+	tx, err := s.db.BeginTx(context.Background(), nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if _, err := tx.Exec(s.dialect.lock + `CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY)`); err != nil {
+		return err
+	}
+	version, err := schemaVersion(tx)
+	if err != nil {
+		return err
+	}
+	for ; version < len(migrations); version++ {
+		script := s.dialect.words.Replace(migrations[version])
+		if _, err := tx.Exec(fmt.Sprintf("%s INSERT INTO migrations VALUES (%d)", script, version+1)); err != nil {
+			return fmt.Errorf("migrating to version %d: %w", version+1, err)
+		}
+	}
+	return tx.Commit()
+}
+
+func schemaVersion(db interface {
+	QueryRow(string, ...any) *sql.Row
+}) (version int, err error) {
+	err = db.QueryRow(`SELECT count(*) FROM migrations`).Scan(&version)
+	if version > len(migrations) {
+		return 0, fmt.Errorf("the state has version %d, from a newer Belay than this one (%d); upgrade Belay", version, len(migrations))
+	}
+	return version, err
+}
+
+// A dialect is all that differs between the databases. Queries are written
+// for PostgreSQL, and words translates them.
+type dialect struct {
+	words *strings.Replacer
+	// begin starts a transaction that no other writer overlaps, and snapshot
+	// one that reads a single moment.
+	begin, snapshot string
+	// lock excludes other writers from a transaction that database/sql began.
+	lock string
+	// purge leaves no trace of deleted data in the database's files.
+	purge func(*sql.Conn) error
+}

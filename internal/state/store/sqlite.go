@@ -1,0 +1,110 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/driver"
+)
+
+// DatabaseFile is the name of the SQLite database in a state directory.
+const DatabaseFile = "belay.db"
+
+var sqliteDialect = dialect{
+	words:    strings.NewReplacer("$", "?", "{ROWKEY}", "INTEGER PRIMARY KEY", "{CLUSTERED}", "WITHOUT ROWID", "BYTEA", "BLOB"),
+	begin:    "BEGIN IMMEDIATE",
+	snapshot: "BEGIN",
+	purge:    purgeSQLite,
+}
+
+// Open opens the SQLite state in dir for writing, and creates it if need be.
+// It fails with [ErrLocked] if another process has it open.
+func Open(dir string, options Options) (*Store, error) {
+	return open(dir, options, sqliteDialect, func() (*sql.DB, error) {
+		// Only FULL syncs the write-ahead log at every commit.
+		return openSQLite(dir, "journal_mode(wal)", "synchronous(full)", "journal_size_limit(8388608)")
+	})
+}
+
+// OpenReader opens the SQLite state in dir for reading, beside its writer if
+// one runs. It fails with [fs.ErrNotExist] if there is none.
+func OpenReader(dir string) (*Store, error) {
+	if _, err := os.Stat(filepath.Join(dir, DatabaseFile)); err != nil {
+		return nil, err
+	}
+	db, err := openSQLite(dir, "query_only(1)")
+	if err != nil {
+		return nil, err
+	}
+	s := newStore(dir, db, sqliteDialect)
+	var version int
+	if version, err = schemaVersion(db); err == nil && version < len(migrations) {
+		err = errors.New("the state is from an older Belay; run `belay shutdown`, then `belay status`, to bring it up to date")
+	}
+	if err != nil {
+		return nil, errors.Join(s.explain(err), db.Close())
+	}
+	return s, nil
+}
+
+func openSQLite(dir string, pragmas ...string) (*sql.DB, error) {
+	path := filepath.Join(dir, DatabaseFile)
+	// SQLite would create it with the umask's mode. Closing a second descriptor
+	// of an open database could drop its locks, so only a new one is touched.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		file.Close()
+	} else if !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	query := url.Values{"_pragma": append([]string{"busy_timeout(3000)"}, pragmas...), "modeof": {path}}
+	name := url.URL{Scheme: "file", Path: path, RawQuery: strings.ReplaceAll(query.Encode(), "+", "%20")}
+	return driver.Open(name.String(), func(*sqlite3.Conn) error {
+		_ = os.Chmod(path+"-shm", 0o600) // the driver gives only the log the database's mode
+		return nil
+	})
+}
+
+// purgeSQLite rewrites the database, since deleted bytes linger in free space,
+// and empties the write-ahead log.
+func purgeSQLite(conn *sql.Conn) error {
+	ctx := context.Background()
+	if _, err := conn.ExecContext(ctx, `VACUUM`); err != nil {
+		return err
+	}
+	var busy, frames, moved int
+	if err := conn.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &frames, &moved); err != nil {
+		return err
+	}
+	if busy != 0 {
+		return errors.New("another process is reading the ledger; try again when it has finished")
+	}
+	return nil
+}
+
+func isFull(err error) bool {
+	return errors.Is(err, sqlite3.FULL) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// explain adds how to recover to an error from the database.
+func (s *Store) explain(err error) error {
+	switch {
+	case isFull(err):
+		return fmt.Errorf("the disk that holds %s is full; free some space there: %w", s.dir, err)
+	case errors.Is(err, sqlite3.CORRUPT) || errors.Is(err, sqlite3.NOTADB):
+		return fmt.Errorf("the database in %s is damaged; run `belay shutdown`, then restore that directory from a backup or move it aside to start anew: %w", s.dir, err)
+	case errors.Is(err, sqlite3.BUSY):
+		return fmt.Errorf("another program holds the database in %s; close it: %w", s.dir, err)
+	case errors.Is(err, sqlite3.READONLY) || errors.Is(err, sqlite3.CANTOPEN) || errors.Is(err, sqlite3.IOERR):
+		return fmt.Errorf("cannot use the database in %s; check that disk and the directory's permissions: %w", s.dir, err)
+	}
+	return err
+}

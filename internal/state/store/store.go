@@ -1,0 +1,175 @@
+// Package store keeps Belay's state and its ledger, in SQLite or PostgreSQL.
+//
+// All changes go through [Store.Update]. When it returns nil, the change and
+// its tokens are on disk under a signed checkpoint; otherwise none of them is.
+// Nothing that another daemon could change is cached.
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/mod/sumdb/note"
+
+	"github.com/belay-dev/belay/internal/state/ledger"
+)
+
+// ErrLocked means that another process is the state's writer.
+var ErrLocked = errors.New("another Belay is already running on this state")
+
+// Options are a store's optional settings.
+type Options struct {
+	// Now is the clock. The default is time.Now.
+	Now func() time.Time
+}
+
+// A Store is an open state. It is safe for concurrent use.
+type Store struct {
+	dir     string
+	db      *sql.DB
+	dialect dialect
+	now     func() time.Time
+	lock    *os.File
+	secret  []byte
+	// readers holds idle read connections, and nil for each not yet opened.
+	readers chan *conn
+
+	mu    sync.Mutex
+	queue []*job
+
+	// turn is held by whoever writes, and guards the fields below it.
+	turn    chan struct{}
+	writer  *conn
+	tip     tip
+	witness *time.Timer // set while the checkpoint file is behind
+	closed  bool
+}
+
+// A tip is the end of this store's own ledger.
+type tip struct {
+	chain      ledger.Chain
+	number     int64
+	key        string
+	signer     note.Signer
+	checkpoint string
+}
+
+// maxReaders bounds the memory that idle connections hold.
+const maxReaders = 2
+
+func newStore(dir string, db *sql.DB, d dialect) *Store {
+	s := &Store{dir: dir, db: db, dialect: d, now: time.Now, turn: make(chan struct{}, 1), readers: make(chan *conn, maxReaders)}
+	db.SetMaxIdleConns(0) // a connection that is handed back has failed
+	for range maxReaders {
+		s.readers <- nil
+	}
+	return s
+}
+
+func open(dir string, options Options, d dialect, connect func() (*sql.DB, error)) (*Store, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		lock.Close()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, fmt.Errorf("%s: %w", dir, ErrLocked)
+		}
+		return nil, err
+	}
+	db, err := connect()
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	s := newStore(dir, db, d)
+	s.lock = lock
+	if options.Now != nil {
+		s.now = options.Now
+	}
+	if err = s.start(); isFull(err) && s.spendReserve() {
+		err = s.start()
+	}
+	if err != nil {
+		return nil, errors.Join(s.explain(err), s.Close())
+	}
+	s.keepReserve()
+	return s, nil
+}
+
+func (s *Store) start() error {
+	if err := s.migrate(); err != nil {
+		return err
+	}
+	if err := s.loadSecret(); err != nil {
+		return err
+	}
+	return s.Update(func(*Tx) error { return nil }) // opens the ledger
+}
+
+// Close waits for the write in progress and releases the state.
+func (s *Store) Close() error {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	var err error
+	if s.witness != nil {
+		s.witness.Stop()
+		err = s.writeWitness(s.tip.checkpoint)
+	}
+	for range maxReaders {
+		(<-s.readers).close()
+	}
+	for range maxReaders {
+		s.readers <- nil
+	}
+	s.writer.close()
+	s.writer = nil
+	err = errors.Join(err, s.db.Close())
+	if s.lock != nil {
+		err = errors.Join(err, s.lock.Close())
+	}
+	return err
+}
+
+// View runs fn on the state as it stands at one moment. fn must not call View.
+func (s *Store) View(fn func(*Tx) error) (err error) {
+	c := <-s.readers
+	defer func() { s.readers <- c }()
+	if c == nil {
+		if c, err = s.connect(); err != nil {
+			return s.explain(err)
+		}
+	}
+	tx := &Tx{store: s, conn: c}
+	tx.control(s.dialect.snapshot)
+	err = tx.run(fn)
+	tx.control("COMMIT")
+	if tx.err != nil {
+		c.close()
+		c = nil
+		return s.explain(tx.err)
+	}
+	return err
+}
+
+// Read returns what fn reads from the state as it stands at one moment.
+func Read[T any](s *Store, fn func(*Tx) T) (value T, err error) {
+	err = s.View(func(tx *Tx) error {
+		value = fn(tx)
+		return nil
+	})
+	return value, err
+}

@@ -1,0 +1,187 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"sort"
+	"time"
+
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/belay-dev/belay/internal/state/ledger"
+)
+
+// LedgerInfo describes the ledger as of its last commit.
+type LedgerInfo struct {
+	ID   string `json:"id"`
+	Size int64  `json:"tokens"`
+	// Key is the public key that signed Checkpoint.
+	Key        string `json:"key"`
+	Checkpoint string `json:"checkpoint"`
+}
+
+// Ledger describes the ledger, and reports whether there is one.
+func (tx *Tx) Ledger() (info LedgerInfo, found bool) {
+	found = tx.scan([]any{&tx.number, &info.ID, &info.Key, &info.Checkpoint},
+		`SELECT number, id, public_key, checkpoint FROM ledgers ORDER BY number LIMIT 1`)
+	if point, err := ledger.ParseCheckpoint(info.Checkpoint); err == nil {
+		info.Size = point.Size
+	}
+	return info, found
+}
+
+// End stands for the end of the ledger in a range of indexes.
+const End = 1<<indexBits - 1
+
+// Records yields the stored tokens from index from up to, not including, to.
+func (tx *Tx) Records(from, to int64) iter.Seq2[int64, ledger.Record] {
+	return tx.records(`SELECT seq, head, salt, body, hashes FROM tokens WHERE seq >= $1 AND seq < $2 ORDER BY seq`, tx.seq(from), tx.seq(to))
+}
+
+func (tx *Tx) records(query string, args ...any) iter.Seq2[int64, ledger.Record] {
+	return func(yield func(int64, ledger.Record) bool) {
+		for row := range tx.rows(query, args...) {
+			var (
+				seq    int64
+				r      ledger.Record
+				hashes []byte
+			)
+			if !tx.ok(row.Scan(&seq, &r.Head, &r.Salt, &r.Body, &hashes)) {
+				return
+			}
+			for ; len(hashes) >= tlog.HashSize; hashes = hashes[tlog.HashSize:] {
+				r.Hashes = append(r.Hashes, tlog.Hash(hashes))
+			}
+			if !yield(seq&End, r) {
+				return
+			}
+		}
+	}
+}
+
+func (tx *Tx) record(index int64) (record ledger.Record, found bool) {
+	for _, r := range tx.Records(index, index+1) {
+		record, found = r, true
+	}
+	return record, found
+}
+
+// ErrNotFound means that nothing has the given name or id.
+var ErrNotFound = errors.New("not found")
+
+// Record returns the stored token with the given id, and its index.
+func (tx *Tx) Record(id string) (ledger.Record, int64, error) {
+	name, index, err := ledger.ParseID(id)
+	if err != nil {
+		return ledger.Record{}, 0, err
+	}
+	info, _ := tx.Ledger()
+	r, found := tx.record(min(index, End-1))
+	if !found || name != "" && name != info.ID {
+		return r, 0, fmt.Errorf("token %s: %w in ledger %s; `belay log` lists the tokens", id, ErrNotFound, info.ID)
+	}
+	return r, index, nil
+}
+
+// Token returns the token with the given id.
+func (tx *Tx) Token(id string) (ledger.Token, error) {
+	r, _, err := tx.Record(id)
+	if err != nil {
+		return ledger.Token{}, err
+	}
+	return r.Token()
+}
+
+// ReadHashes makes a transaction a [tlog.HashReader] for the ledger's tree.
+func (tx *Tx) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
+	hashes := make([]tlog.Hash, len(indexes))
+	for i, stored := range indexes {
+		level, n := tlog.SplitStoredHashIndex(stored)
+		index := (n+1)<<level - 1 // the token that completed that subtree
+		r, _ := tx.record(index)
+		if level >= len(r.Hashes) {
+			return nil, fmt.Errorf("the ledger has lost token %d; run `belay verify`", index)
+		}
+		hashes[i] = r.Hashes[level]
+	}
+	return hashes, nil
+}
+
+// IndexAt returns the index of the first token at or after a time. It is only
+// near that token if the clock was ever set back.
+func (tx *Tx) IndexAt(at time.Time) int64 {
+	info, _ := tx.Ledger()
+	return int64(sort.Search(int(info.Size), func(i int) bool {
+		r, _ := tx.record(int64(i))
+		t, _ := ledger.Record{Head: r.Head}.Token()
+		return !t.Time.Before(at)
+	}))
+}
+
+// A Filter selects tokens. Its zero value selects all.
+type Filter struct {
+	// From is the first index, and To, unless it is 0, the one after the last.
+	From, To int64
+	Actor    string
+	// Types and Verdicts, unless empty, list those wanted.
+	Types    []ledger.Type
+	Verdicts []string
+	// Session is the host's id for a conversation.
+	Session string
+	// Text must occur in the body, in any letter case.
+	Text string
+}
+
+// Find yields the tokens that the filter selects, oldest or newest first.
+func (tx *Tx) Find(f Filter, newestFirst bool) iter.Seq2[int64, ledger.Record] {
+	query := `SELECT seq, head, salt, body, hashes FROM tokens WHERE seq >= $1 AND seq < $2 ORDER BY seq`
+	if newestFirst {
+		query += ` DESC`
+	}
+	if f.To == 0 {
+		f.To = End
+	}
+	// Canonical JSON spells a member one way, so its bytes can be searched for.
+	// No column repeats the head, so no edit that verifies can hide a token.
+	var actors, sessions [][]byte
+	if f.Actor != "" {
+		actors = members("actor", f.Actor)
+	}
+	if f.Session != "" {
+		sessions = members("session", f.Session)
+	}
+	types, verdicts := members("type", f.Types...), members("verdict", f.Verdicts...)
+	quoted := ledger.Quote(f.Text)
+	text := bytes.ToLower(quoted[1 : len(quoted)-1])
+	return func(yield func(int64, ledger.Record) bool) {
+		for index, r := range tx.records(query, tx.seq(f.From), tx.seq(f.To)) {
+			wanted := hasAny(r.Head, actors) && hasAny(r.Head, types) && hasAny(r.Head, verdicts) && hasAny(r.Body, sessions) &&
+				(len(text) == 0 || bytes.Contains(bytes.ToLower(r.Body), text))
+			if wanted && !yield(index, r) {
+				return
+			}
+		}
+	}
+}
+
+func members[S ~string](name string, values ...S) (texts [][]byte) {
+	for _, value := range values {
+		texts = append(texts, fmt.Appendf(nil, "%q:%s", name, ledger.Quote(string(value))))
+	}
+	return texts
+}
+
+func hasAny(text []byte, wanted [][]byte) bool {
+	return len(wanted) == 0 || slices.ContainsFunc(wanted, func(w []byte) bool { return bytes.Contains(text, w) })
+}
+
+// EraseBodies removes the bodies and salts of the given tokens. The caller
+// appends the erase token that owns to it.
+func (tx *Tx) EraseBodies(spans []ledger.Span) {
+	for _, span := range spans {
+		tx.exec(`UPDATE tokens SET salt = NULL, body = NULL WHERE seq >= $1 AND seq <= $2`, tx.seq(span[0]), tx.seq(span[1]))
+	}
+}

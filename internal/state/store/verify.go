@@ -1,0 +1,82 @@
+package store
+
+import (
+	"io"
+
+	"github.com/belay-dev/belay/internal/state/ledger"
+)
+
+// Verify checks the whole ledger against the anchors and the checkpoint file.
+func (s *Store) Verify(anchors ledger.Anchors) (report ledger.Report, err error) {
+	// The file is read first, as it only ever follows the database.
+	witness, err := s.Witness()
+	if err != nil {
+		return report, err
+	}
+	if witness != "" {
+		anchors.Checkpoints = append(anchors.Checkpoints, witness)
+	}
+	v, err := ledger.NewVerifier(anchors)
+	if err != nil {
+		return report, err
+	}
+	err = s.View(func(tx *Tx) (err error) {
+		info, _ := tx.Ledger()
+		for _, r := range tx.Records(0, End) {
+			if err := v.Add(r); err != nil {
+				return err
+			}
+		}
+		report, err = v.Finish(info.Checkpoint)
+		return err
+	})
+	return report, err
+}
+
+// page is how many tokens one read of a long listing looks at.
+const page = 2048
+
+// Each calls fn with the tokens that the filter selects, oldest first, up to the
+// returned checkpoint. It reads them a page at a time, so that a slow fn never
+// keeps the database from tidying its write-ahead log.
+func (s *Store) Each(f Filter, fn func(ledger.Record) error) (info LedgerInfo, err error) {
+	info, err = Read(s, func(tx *Tx) LedgerInfo {
+		info, _ := tx.Ledger()
+		return info
+	})
+	end := info.Size
+	if f.To != 0 {
+		end = min(end, f.To)
+	}
+	for ; err == nil && f.From < end; f.From = f.To {
+		f.To = min(f.From+page, end)
+		var records []ledger.Record
+		records, err = Read(s, func(tx *Tx) (records []ledger.Record) {
+			for _, r := range tx.Find(f, false) {
+				records = append(records, r)
+			}
+			return records
+		})
+		for i := 0; i < len(records) && err == nil; i++ {
+			err = fn(records[i])
+		}
+	}
+	return info, err
+}
+
+// Export writes the ledger as JSON Lines, ending in its checkpoint. It is all of
+// one moment, so that an erasure under way cannot make it fail to verify.
+func (s *Store) Export(w io.Writer) error {
+	return s.View(func(tx *Tx) error {
+		info, _ := tx.Ledger()
+		for _, r := range tx.Records(0, End) {
+			if err := r.Line().Write(w); err != nil {
+				return err
+			}
+		}
+		if tx.err != nil {
+			return tx.err
+		}
+		return ledger.Line{Checkpoint: info.Checkpoint, Key: info.Key}.Write(w)
+	})
+}

@@ -1,0 +1,107 @@
+package gate
+
+import (
+	"context"
+	"errors"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/judge/effect"
+	"github.com/belay-dev/belay/internal/judge/firewall"
+	"github.com/belay-dev/belay/internal/judge/scan"
+	"github.com/belay-dev/belay/internal/judge/stakes"
+	"github.com/belay-dev/belay/internal/state/store"
+)
+
+// An exam is what can be learned of a call without holding up other calls.
+type exam struct {
+	call    *action.Call
+	session *store.Session
+	scene   *action.Scene
+	// digest identifies the exact call, which has size bytes.
+	digest string
+	size   int
+
+	effects  []action.Effect
+	findings []action.Finding
+	keep     action.Keep
+	touches  map[string]string
+	saved    saved
+}
+
+// examine reads and weighs a call's effects. With save set, it also takes the
+// snapshot from which the call can be undone.
+func (g *Gate) examine(ctx context.Context, call *action.Call, save bool) (*exam, error) {
+	e, agent, err := g.place(call)
+	if err != nil {
+		return nil, err
+	}
+	if reason := overloaded(call); reason != "" {
+		e.findings = []action.Finding{Overload(reason)}
+		return e, nil
+	}
+	done, err := within(ctx, g.config.JudgingTime(), func(ctx context.Context) (*exam, error) {
+		own := *e // this may still be running after the deadline
+		return &own, g.weigh(ctx, &own, save)
+	})
+	switch {
+	case errors.Is(err, effect.ErrOverload):
+		e.findings = []action.Finding{Overload(err.Error())}
+		return e, nil
+	case errors.Is(err, context.DeadlineExceeded):
+		e.giveUp("within " + g.config.JudgingTime().String())
+	case err != nil:
+		e.giveUp("(" + err.Error() + ")")
+	default:
+		e = done
+	}
+	subject := firewall.Subject{Call: call, Effects: e.effects, Scene: e.scene, Agent: agent, Request: e.session.Request}
+	e.findings = append(e.findings, g.firewall.Check(subject)...)
+	return e, nil
+}
+
+// place finds where a call would run, and the name of its agent.
+func (g *Gate) place(call *action.Call) (e *exam, agent string, err error) {
+	e = &exam{call: call}
+	err = g.view(func(v *visit) error {
+		v.caller = &call.Caller
+		e.session, _ = v.conversation(v.caller)
+		// Only the user's rules need the name of an agent that was given none.
+		if agent = call.Agent; agent == "" && len(g.config.Rules)+len(g.config.Agents) > 0 {
+			v.meet(v.caller)
+			agent = v.agent.Name
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	e.scene = g.scene(&call.Caller, e.session)
+	e.digest, e.size = g.digest(e.session.Agent, call)
+	return e, agent, nil
+}
+
+func (g *Gate) weigh(ctx context.Context, e *exam, save bool) (err error) {
+	if e.effects, err = effect.Of(ctx, e.call, e.scene); err != nil {
+		return err
+	}
+	weight, err := stakes.Weigh(ctx, e.call, e.effects, e.scene)
+	if err != nil {
+		return err
+	}
+	e.keep, e.touches = weight.Keep, g.touchNotes(weight.Touches)
+	e.findings = append(weight.Findings, scan.Call(e.call)...)
+	if save && action.Strictest(e.findings) != action.Deny {
+		g.save(ctx, e)
+	}
+	return nil
+}
+
+// giveUp makes a call that could not be checked ask.
+func (e *exam) giveUp(why string) {
+	e.effects = []action.Effect{{Op: action.Run, Via: e.call.Name, Unresolved: true}}
+	e.findings = []action.Finding{{
+		Rule: RuleUnchecked, Answer: action.Ask,
+		Loss:  "Belay could not check this call " + why + ", so it cannot say what would be lost, or undo it",
+		Safer: "split it into smaller calls",
+	}}
+}

@@ -1,0 +1,172 @@
+// Package gate is the one path that every call takes, whatever door it came by.
+//
+// A call is first examined, outside any transaction: its effects are read,
+// weighed and saved for undo. Then, in one transaction, the gate applies all
+// that it remembers (stops, orders, refusals, grants and approvals), moves the
+// agent's trust and appends the token. The strictest answer wins, and a call
+// that cannot be recorded is denied.
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/config"
+	"github.com/belay-dev/belay/internal/judge/firewall"
+	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/state/store"
+	"github.com/belay-dev/belay/internal/state/undo"
+)
+
+// The rules that the gate itself applies.
+const (
+	RuleOverload   = "SNAFT-SWAN-OVERLOAD"
+	RuleReset      = "SNAFT-SWAN-RESET"
+	RuleBanned     = "SNAFT-SWAN-BANNED"
+	RuleStopped    = "SNAFT-070-STOPPED"
+	RuleOrder      = "SNAFT-071-STANDING-ORDER"
+	RuleRefused    = "SNAFT-072-REFUSED"
+	RuleUnanswered = "SNAFT-073-UNANSWERED"
+	RuleUnchecked  = "SNAFT-074-UNCHECKED"
+	RuleUnrecorded = "SNAFT-075-UNRECORDED"
+	RuleUnsaved    = "SNAFT-076-UNSAVED"
+	RuleMalformed  = "SNAFT-077-MALFORMED"
+	RuleOwner      = "SNAFT-079-OWNER-ONLY"
+	RuleForged     = "SNAFT-078-FORGED"
+)
+
+// Options say where a gate keeps its state and what it guards.
+type Options struct {
+	// State is the state directory, which the gate locks.
+	State string
+	// Config holds the settings. The default is config.Default.
+	Config *config.Config
+	// Home is the person's home directory, for callers that send no environment.
+	Home string
+	// Own is what no call may change, besides State.
+	Own action.Own
+	// Contract is the path of the trust contract, which need not exist.
+	Contract string
+	// Release names this build, and so the built-in rules.
+	Release string
+	// Now is the clock. The default is time.Now.
+	Now func() time.Time
+	// OnAsk, if set, is told of each new ask. It must not block.
+	OnAsk func(Ask)
+}
+
+// A Gate judges and records calls. It is safe for concurrent use.
+type Gate struct {
+	options  Options
+	config   *config.Config
+	firewall *firewall.Firewall
+	store    *store.Store
+	vault    *undo.Vault
+	previews previews
+
+	mu      sync.Mutex
+	changed chan struct{}
+}
+
+// idleSession is how long a session's working memory outlives its last call.
+const idleSession = 30 * 24 * time.Hour
+
+// Open opens the state and records the rules that now apply.
+func Open(options Options) (*Gate, error) {
+	if options.Config == nil {
+		options.Config = config.Default()
+	}
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	g := &Gate{options: options, config: options.Config, changed: make(chan struct{})}
+	var err error
+	if g.firewall, err = firewall.New(g.config, options.Release); err != nil {
+		return nil, err
+	}
+	if g.store, err = store.Open(options.State, store.Options{Now: options.Now}); err != nil {
+		return nil, err
+	}
+	g.options.Own.Dirs = realPaths(append([]string{options.State}, options.Own.Dirs...))
+	g.options.Own.Programs = realPaths(options.Own.Programs)
+	if g.vault, err = undo.Open(filepath.Join(options.State, "snapshots")); err == nil {
+		err = g.update(g.recordConfig)
+	}
+	if err != nil {
+		return nil, errors.Join(err, g.store.Close())
+	}
+	return g, nil
+}
+
+func (g *Gate) recordConfig(v *visit) error {
+	v.Expire(v.now.Add(-idleSession))
+	c := g.config
+	text := fmt.Sprintf("Belay %s; user rules: %d, confirm: %s, unattended: %t, scan: %t, reset threshold: %v",
+		g.options.Release, len(c.Rules), c.Confirm, c.Unattended, c.Scan.Enabled, c.Trust.ResetThreshold)
+	v.record(ledger.Entry{Actor: ledger.Belay, Type: ledger.Config, Body: ledger.Body{
+		Content: ledger.Content{Event: "loaded", Text: text},
+		Basis:   ledger.Basis{Rules: g.firewall.Hash()},
+	}})
+	return nil
+}
+
+// Close releases the state. Later calls are denied.
+func (g *Gate) Close() error {
+	err := g.store.Close()
+	g.wake()
+	return err
+}
+
+// Store returns the state, for reading.
+func (g *Gate) Store() *store.Store { return g.store }
+
+// Changed returns a channel that is closed when a person next answers an ask
+// or gives a directive, or an agent is next reset or banned.
+func (g *Gate) Changed() <-chan struct{} {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.changed
+}
+
+func (g *Gate) wake() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	close(g.changed)
+	g.changed = make(chan struct{})
+}
+
+// realPath resolves the symlinks in as much of path as exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	dir, name := filepath.Split(filepath.Clean(path))
+	if dir == "" || name == "" {
+		return path
+	}
+	return filepath.Join(realPath(dir), name)
+}
+
+func realPaths(paths []string) (resolved []string) {
+	for _, path := range paths {
+		resolved = append(resolved, realPath(path))
+	}
+	return resolved
+}
+
+// RotateKey puts a new key in charge of the ledger and deletes the old one. It
+// returns the new public key.
+func (g *Gate) RotateKey() (key string, err error) {
+	err = g.update(func(v *visit) error {
+		key = v.RotateKey(ledger.Owner)
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return key, g.store.DropOldKeys()
+}

@@ -1,0 +1,127 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/judge/orders"
+	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/state/store"
+)
+
+// keptMessages is how many of the person's messages a summary repeats: their
+// first, and their latest.
+const keptMessages = 4
+
+// Prompt takes a message to the agent, which begins a turn. Whoever wrote it,
+// it can stop the conversation or give orders. Only the person can lift either.
+func (g *Gate) Prompt(ctx context.Context, p *action.Prompt) (advice action.Advice, err error) {
+	if err := CheckCaller(&p.Caller); err != nil {
+		return advice, err
+	}
+	fromPerson := p.FromPerson && p.Parent == ""
+	words := orders.Read(p.Text)
+	heard := g.readPrompt(ctx, p, fromPerson)
+	var session *store.Session
+	err = g.receive(&p.Caller, func(v *visit) {
+		content := ledger.Content{Event: "relayed", Text: p.Text, Size: len(p.Text)}
+		if fromPerson {
+			content.Event = "person"
+			v.lapse()
+		}
+		id := v.record(ledger.Entry{Type: ledger.Prompt, Body: ledger.Body{Content: content, Context: ledger.Context{Dir: p.Dir}}})
+		var told []string
+		if fromPerson {
+			told = v.hearPerson(p, words, id)
+		}
+		told = append(told, v.tighten(words, fromPerson, id)...)
+		v.notePrompt(heard, id)
+		advice, session = action.Advice{ID: id, Person: strings.Join(told, "\n")}, v.session
+		advice.Agent = paragraphs(v.realign(), advice.Person)
+		if stop, ok := v.stopped(&action.Call{}); ok {
+			advice.Agent = fmt.Sprintf("Belay: %s. Make no tool calls: %s.", stop.Loss, stop.Safer)
+			advice.Person = paragraphs(advice.Person, v.stopNotice())
+		} else if v.observing() {
+			advice = action.Advice{ID: id}
+		}
+	})
+	if err == nil {
+		g.beginTurn(&p.Caller, session)
+	}
+	return advice, err
+}
+
+// stopNotice tells the person how to lift the stop that holds the conversation.
+func (v *visit) stopNotice() string {
+	for _, d := range only(store.Stop, v.directives) {
+		if d.Scope != store.SessionScope(v.session.ID) {
+			return "Belay: this agent is stopped until you run `belay resume` in your own terminal."
+		}
+	}
+	return "Belay: this conversation is stopped until you say to go on, or give a new instruction."
+}
+
+// hearPerson starts a turn from the person's message, and lifts what it lifts.
+// It returns a line for each change.
+func (v *visit) hearPerson(p *action.Prompt, words orders.Reading, id string) (told []string) {
+	s := v.session
+	s.Prompt, s.Request, s.Spoke, s.Requested = id, excerpt(p.Text, maxRequest), v.now, words.Requests
+	s.SentBack, s.Doubt = false, ""
+	if s.Said = append(s.Said, id); len(s.Said) > keptMessages {
+		s.Said = slices.Delete(s.Said, 1, 2)
+	}
+	for _, d := range only(store.Stop, v.directives) {
+		if d.Scope == store.SessionScope(s.ID) && (words.GoOn || words.Go) && !words.Stop {
+			v.lift(d, ledger.Stop, "resumed", v.whom(d.Scope), id)
+		}
+	}
+	for _, d := range only(store.Order, v.directives) {
+		o := orderOf(d)
+		rest, ended := o, o.UntilGo && words.Go
+		for _, l := range words.Lifts {
+			ended, rest = ended || l.Lifts(rest), l.Narrow(rest)
+		}
+		if !ended && rest.String() == o.String() {
+			continue
+		}
+		v.lift(d, ledger.Order, "lifted", o.String(), id)
+		told = append(told, "Belay: lifted the standing order “"+action.Printable(o.String())+"”.")
+		if !ended {
+			v.giveOrder(rest, d.Scope, ledger.Owner, id)
+			told = append(told, "Belay: what still holds is “"+action.Printable(rest.String())+"”.")
+		}
+	}
+	return told
+}
+
+// tighten puts in force the stop and the orders in a message. It returns a line
+// for each order.
+func (v *visit) tighten(words orders.Reading, fromPerson bool, id string) (told []string) {
+	actor, conversation := "", store.SessionScope(v.session.ID)
+	if fromPerson {
+		actor = ledger.Owner
+	}
+	held := slices.ContainsFunc(only(store.Stop, v.directives), func(d *store.Directive) bool { return d.Scope == conversation })
+	switch {
+	case words.Stop && !held:
+		v.give(&store.Directive{Kind: store.Stop, Scope: conversation}, ledger.Entry{Actor: actor, Type: ledger.Stop, Body: ledger.Body{
+			Content: ledger.Content{Event: "stopped", Text: v.whom(conversation)},
+			Basis:   ledger.Basis{Tokens: []string{id}},
+		}})
+	case words.Doubt && !words.Stop:
+		v.session.Doubt = id
+	}
+	for _, o := range words.Orders {
+		scope, where := conversation, "this conversation"
+		if o.Always && fromPerson {
+			scope, where = store.ProjectScope(v.session.Project.Root), "this project"
+		}
+		d := v.giveOrder(o, scope, actor, id)
+		told = append(told, fmt.Sprintf("Belay: standing order for %s: %s. It holds until the person lifts it, in words or with `belay order lift %s`.",
+			where, action.Printable(orderOf(d).String()), d.ID))
+	}
+	return told
+}

@@ -1,0 +1,54 @@
+package gate
+
+import (
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/state/ledger"
+)
+
+// Reject denies and records an event that a door could not turn into a call.
+func (g *Gate) Reject(host string, why action.Finding) action.Verdict {
+	verdict := action.Verdict{Answer: action.Deny, Findings: shown([]action.Finding{why})}
+	err := g.update(func(v *visit) error {
+		verdict.ID = v.record(ledger.Entry{Actor: ledger.Belay, Type: ledger.Decision, Verdict: verdict.Answer.String(), Body: ledger.Body{
+			Content: ledger.Content{Text: "an unreadable event from " + action.Clip(host, maxName), Findings: verdict.Findings},
+			Basis:   ledger.Basis{Rules: g.firewall.Hash()},
+		}})
+		return nil
+	})
+	if err != nil {
+		verdict.ID = ""
+	}
+	return verdict
+}
+
+// Malformed returns the finding for an event that cannot be read.
+func Malformed(cause error) action.Finding {
+	return action.Finding{
+		Rule: RuleMalformed, Answer: action.Deny,
+		Loss:  "the event cannot be read: " + cause.Error(),
+		Safer: "try the call again; if this goes on, the person can run `belay doctor`",
+	}
+}
+
+// Catch denies and records something that a guarded agent did outside any
+// reported call: an owner's command, or a forged event.
+func (g *Gate) Catch(caller action.Caller, what string, why action.Finding) action.Verdict {
+	e, _, err := g.place(&action.Call{Caller: caller, Name: "belay", Kind: action.Shell, Command: what})
+	if err != nil {
+		return unrecorded(err)
+	}
+	e.findings = []action.Finding{why}
+	// Observing lets an agent's calls through, but never lets it be the owner.
+	verdict := g.conclude(e)
+	verdict.Answer, verdict.Findings = action.Deny, e.findings
+	return verdict
+}
+
+// unrecorded is the answer when the ledger cannot be written.
+func unrecorded(cause error) action.Verdict {
+	return action.Verdict{Answer: action.Deny, Findings: []action.Finding{{
+		Rule: RuleUnrecorded, Answer: action.Deny,
+		Loss:  "the call cannot be recorded: " + cause.Error(),
+		Safer: "tell the person, who can run `belay doctor` in their own terminal, or `belay setup --remove` to take Belay out",
+	}}}
+}

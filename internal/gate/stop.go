@@ -1,0 +1,174 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/state/store"
+)
+
+// stopped returns the finding of a stop that holds the call, if one does.
+func (v *visit) stopped(call *action.Call) (finding action.Finding, ok bool) {
+	for _, d := range only(store.Stop, v.directives) {
+		finding = action.Finding{Rule: RuleStopped, Answer: action.Deny, Source: d.ID}
+		if d.Scope != store.SessionScope(v.session.ID) {
+			finding.Loss = "the person has stopped " + v.whom(d.Scope) + ", and every call is refused until they run `belay resume`"
+			finding.Safer = "end your turn, and say that you were stopped"
+			return finding, true
+		}
+		// The agent may still answer the person who told it to stop.
+		ok = call.Kind != action.Message || call.To != ""
+		finding.Loss = "the person told you to stop, and has not said to go on"
+		finding.Safer = "say that you have stopped and why, and ask what they want next"
+	}
+	return finding, ok
+}
+
+// A State says who a caller is, and whether it may act at all.
+type State struct {
+	Agent string `json:"agent"`
+	// Halt is set while a stop, a reset or a ban refuses all of its calls.
+	Halt *action.Finding `json:"halt,omitempty"`
+}
+
+// StateOf returns a caller's state.
+func (g *Gate) StateOf(c *action.Caller) (state State, err error) {
+	if err := CheckCaller(c); err != nil {
+		return state, err
+	}
+	err = g.view(func(v *visit) error {
+		v.meet(c)
+		state.Agent = v.agent.Name
+		why, halted := v.stopped(&action.Call{})
+		if !halted && !v.observing() {
+			why, halted = v.fallen()
+		}
+		if halted {
+			state.Halt = &why
+		}
+		return nil
+	})
+	return state, err
+}
+
+// whom says in words whom a scope binds.
+func (v *visit) whom(scope store.Scope) string {
+	switch kind, id, _ := strings.Cut(string(scope), ":"); kind {
+	case "host":
+		return "every agent in " + id
+	case "project":
+		return "the project " + id
+	case "agent":
+		if a := v.Agent(id); a != nil {
+			return a.Name
+		}
+		return "an agent not yet seen"
+	case "session":
+		if s := v.Session(id); s != nil {
+			return "conversation " + s.Name + " of " + v.whom(store.AgentScope(s.Agent))
+		}
+	}
+	return "all agents"
+}
+
+// scopeOf returns the scope that a name stands for: an agent, all agents of a
+// host, or without a name everyone.
+func (v *visit) scopeOf(name string) (store.Scope, error) {
+	if name == "" {
+		return store.Everyone, nil
+	}
+	if v.AgentNamed(name) == nil && slices.ContainsFunc(v.Agents(), func(a *store.Agent) bool { return a.Host == name }) {
+		return store.HostScope(name), nil
+	}
+	a, err := v.FindAgent(name)
+	if err != nil {
+		return "", err
+	}
+	return store.AgentScope(a.ID), nil
+}
+
+// A Stop is a stop that is in force.
+type Stop struct {
+	ID string `json:"id"`
+	// Whom says in words whom it holds.
+	Whom  string    `json:"whom"`
+	Since time.Time `json:"since"`
+}
+
+func (v *visit) stopOf(d *store.Directive) Stop {
+	return Stop{ID: d.ID, Whom: v.whom(d.Scope), Since: d.Given}
+}
+
+// Stop refuses every later call of the named agent or host, or of everyone.
+// No call passes once it has returned. byItself says that the agent asked for it.
+func (g *Gate) Stop(name, reason string, byItself bool) (stop Stop, err error) {
+	err = g.update(func(v *visit) error {
+		scope, err := v.scopeOf(name)
+		if err != nil {
+			return err
+		}
+		for _, d := range only(store.Stop, v.Directives()) {
+			if d.Scope == scope {
+				stop = v.stopOf(d)
+				return nil
+			}
+		}
+		if byItself {
+			v.agent = v.AgentNamed(name)
+		}
+		d := &store.Directive{Kind: store.Stop, Scope: scope}
+		v.give(d, ledger.Entry{Type: ledger.Stop, Body: ledger.Body{
+			Content: ledger.Content{Event: "stopped", Text: v.whom(scope)},
+			Intent:  ledger.Intent{Reason: reason},
+		}})
+		stop = v.stopOf(d)
+		return nil
+	})
+	return stop, err
+}
+
+// Resume lifts the stops on the named agent or host, or all stops, and returns them.
+func (g *Gate) Resume(name string) (lifted []Stop, err error) {
+	err = g.update(func(v *visit) error {
+		scope, err := v.scopeOf(name)
+		if err != nil {
+			return err
+		}
+		lifted = []Stop{}
+		for _, d := range only(store.Stop, v.Directives()) {
+			switch {
+			case v.encloses(scope, d.Scope):
+				lifted = append(lifted, v.stopOf(d))
+				v.lift(d, ledger.Stop, "resumed", v.whom(d.Scope))
+			case v.encloses(d.Scope, scope):
+				return fmt.Errorf("%w: the stop holds %s; `belay resume` without a name lifts it", ErrRefused, v.whom(d.Scope))
+			}
+		}
+		return nil
+	})
+	return lifted, err
+}
+
+// ErrRefused marks a request that is understood, but cannot be carried out.
+var ErrRefused = errors.New("nothing was changed")
+
+// encloses reports whether all that inner binds is also bound by outer.
+func (v *visit) encloses(outer, inner store.Scope) bool {
+	if outer == store.Everyone || outer == inner {
+		return true
+	}
+	switch kind, id, _ := strings.Cut(string(inner), ":"); kind {
+	case "session":
+		s := v.Session(id)
+		return s != nil && (outer == store.AgentScope(s.Agent) || outer == store.HostScope(s.Host) || outer == store.ProjectScope(s.Project.Root))
+	case "agent":
+		a := v.Agent(id)
+		return a != nil && outer == store.HostScope(a.Host)
+	}
+	return false
+}

@@ -1,0 +1,50 @@
+package gate
+
+import (
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/judge/stakes"
+	"github.com/belay-dev/belay/internal/state/store"
+)
+
+// touches is a session's record of the files that it has changed. Each is a
+// note, named by a digest of the path, that holds the touch and the blob id.
+type touches struct {
+	gate    *Gate
+	session string
+	known   map[string][]byte
+}
+
+func (g *Gate) touchName(path string) string { return "file " + g.key("file", path) }
+
+// Touched takes a note that cannot be read for none, which is the cautious answer.
+func (t *touches) Touched(path string) (action.Touch, string) {
+	note, ok := t.known[path]
+	if !ok {
+		note, _ = store.Read(t.gate.store, func(tx *store.Tx) []byte { return tx.Note(t.session, t.gate.touchName(path)) })
+		if t.known == nil {
+			t.known = map[string][]byte{}
+		}
+		t.known[path] = note
+	}
+	if len(note) == 0 {
+		return action.Untouched, ""
+	}
+	return action.Touch(note[0] - '0'), string(note[1:])
+}
+
+// maxTouches bounds what one call adds to the record.
+const maxTouches = 1000
+
+// touchNotes returns the notes to add once a call has run.
+func (g *Gate) touchNotes(list []stakes.Touch) map[string]string {
+	if len(list) == 0 {
+		return nil
+	}
+	notes := map[string]string{}
+	for _, t := range list[:min(len(list), maxTouches)] {
+		if name := g.touchName(t.Path); notes[name] == "" {
+			notes[name] = string('0'+rune(t.Touch)) + t.Before
+		}
+	}
+	return notes
+}

@@ -1,0 +1,138 @@
+package gate
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/state/store"
+)
+
+// A visit is one event inside its transaction. It may be run more than once,
+// so it changes nothing but the state and its own results.
+type visit struct {
+	*store.Tx
+	gate *Gate
+	now  time.Time
+
+	// These are set for an agent's event. What a visit changes in the session
+	// or the agent is saved when it ends.
+	caller     *action.Caller
+	session    *store.Session
+	agent      *store.Agent
+	directives []*store.Directive
+
+	// wakes reports that those who wait on Changed should look again.
+	wakes bool
+}
+
+// view runs fn on the state as it stands.
+func (g *Gate) view(fn func(*visit) error) error {
+	return g.store.View(func(tx *store.Tx) error { return fn(&visit{Tx: tx, gate: g, now: tx.Now()}) })
+}
+
+// update runs fn in a transaction, and returns once that is on disk.
+func (g *Gate) update(fn func(*visit) error) error {
+	var v *visit
+	err := g.store.Update(func(tx *store.Tx) error {
+		v = &visit{Tx: tx, gate: g, now: tx.Now()}
+		return fn(v)
+	})
+	if err == nil && v.wakes {
+		g.wake()
+	}
+	return err
+}
+
+// receive is update for an agent's event.
+func (g *Gate) receive(caller *action.Caller, fn func(*visit)) error {
+	return g.update(func(v *visit) error {
+		newSession, newAgent := v.meet(caller)
+		if caller.Probe {
+			fn(v)
+			return nil
+		}
+		session, agent := *v.session, *v.agent
+		session.Said, session.Requested = slices.Clone(session.Said), slices.Clone(session.Requested)
+		agent.Approved, agent.Standing.Falls = maps.Clone(agent.Approved), slices.Clone(agent.Standing.Falls)
+		v.arrive()
+		fn(v)
+		// Most calls change neither, and then write only their token.
+		if newSession || !reflect.DeepEqual(&session, v.session) {
+			v.PutSession(v.session)
+		}
+		if newAgent || !reflect.DeepEqual(&agent, v.agent) {
+			v.PutAgent(v.agent)
+		}
+		return nil
+	})
+}
+
+// record redacts an entry and appends it. It is the only way into the ledger.
+func (v *visit) record(e ledger.Entry) string {
+	if a := v.agent; a != nil {
+		if e.Actor == "" {
+			e.Actor = a.ID
+		}
+		e.Body.Context.Actor = actorOf(a.Host, a)
+		e.Body.Context.Trust = a.Standing.Score
+	}
+	if s := v.session; s != nil {
+		e.Body.Context.Actor = actorOf(s.Host, v.agent)
+		e.Body.Context.Session, e.Body.Context.Project = s.Name, s.Project.Root
+	}
+	if e.Actor == "" {
+		e.Actor = ledger.Owner
+	}
+	e.Body.Basis.Tokens = slices.DeleteFunc(e.Body.Basis.Tokens, func(id string) bool { return id == "" })
+	e.Body = e.Body.Map(func(text string) string { return excerpt(text, maxText) })
+	return v.Append(e)
+}
+
+// actorOf names an agent in a host as jis:HOST:NAME.
+func actorOf(host string, a *store.Agent) string {
+	return "jis:" + host + ":" + strings.TrimPrefix(a.Name, host+"/")
+}
+
+// note records an event in a few words, and the tokens that it rests on.
+func (v *visit) note(actor string, kind ledger.Type, event, text string, basis ...string) string {
+	return v.record(ledger.Entry{Actor: actor, Type: kind, Body: ledger.Body{
+		Content: ledger.Content{Event: event, Text: text},
+		Basis:   ledger.Basis{Tokens: basis},
+	}})
+}
+
+// give records a directive and puts it in force.
+func (v *visit) give(d *store.Directive, e ledger.Entry) {
+	d.ID, d.Given = v.record(e), v.now
+	v.PutDirective(d)
+	v.directives = append(v.directives, d)
+	v.wakes = true
+}
+
+// lift ends a directive, and records the owner's word for it.
+func (v *visit) lift(d *store.Directive, kind ledger.Type, event, text string, basis ...string) {
+	v.note(ledger.Owner, kind, event, text, append(basis, d.ID)...)
+	v.DropDirective(d)
+	v.directives = slices.DeleteFunc(v.directives, func(other *store.Directive) bool { return other == d })
+	v.wakes = true
+}
+
+// only returns the directives of one kind.
+func only(kind store.Kind, directives []*store.Directive) (chosen []*store.Directive) {
+	for _, d := range directives {
+		if d.Kind == kind {
+			chosen = append(chosen, d)
+		}
+	}
+	return chosen
+}
+
+// paragraphs joins the texts that are not empty.
+func paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
+}

@@ -1,0 +1,178 @@
+// Package cli is the belay command. A command parses its flags and prints; the
+// work happens in the daemon, or in a package that can be tested without it.
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-dev/belay/internal/release"
+	"github.com/belay-dev/belay/internal/remote"
+	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/wire"
+)
+
+// An app is one run of the command.
+type app struct {
+	ctx    context.Context
+	in     io.Reader
+	out    *bufio.Writer
+	errOut io.Writer
+	json   bool
+	places wire.Places
+	client *remote.Client
+	// running is set once the arguments have been accepted.
+	running bool
+}
+
+func (a *app) commands() map[string][]*cobra.Command {
+	return map[string][]*cobra.Command{
+		"Start":   {a.check(), a.status()},
+		"Command": {a.stop(), a.resume(), a.pending(), a.approve(), a.deny(), a.grant(), a.order(), a.pause(), a.brief(), a.contract()},
+		"Trust":   {a.trust(), a.pardon(), a.unban()},
+		"Ledger":  {a.log(), a.why(), a.verify(), a.export(), a.prove(), a.erase(), a.key()},
+		"Daemon":  {a.serve(), a.shutdown(), a.version()},
+	}
+}
+
+var groups = []string{"Start", "Command", "Trust", "Ledger", "Daemon"}
+
+func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:     "belay",
+		Short:   "Belay stands between AI agents and their tools",
+		Version: release.Version(), SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			a.running = true
+			a.places, err = wire.Locate(os.Getenv)
+			a.client = remote.Local(a.places, true)
+			if cmd.Annotations[stateless] != "" || cmd.Name() == "help" || cmd.HasParent() && cmd.Parent().Name() == "completion" {
+				return nil
+			}
+			return err
+		},
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	commands := a.commands()
+	for _, group := range groups {
+		root.AddGroup(&cobra.Group{ID: group, Title: group + ":"})
+		for _, cmd := range commands[group] {
+			cmd.GroupID = group
+			root.AddCommand(cmd)
+		}
+	}
+	return root
+}
+
+// stateless is the annotation of a command that can work without a home directory.
+const stateless = "stateless"
+
+// Exit statuses.
+const (
+	exitOK     = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// An exit ends the command with a status, once it has said all it has to say.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
+// errFailed ends a command whose check failed.
+const errFailed = exit(exitFailed)
+
+// A usageError is a mistake in the arguments.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Main runs the command and returns its exit status.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{ctx: context.Background(), in: stdin, out: bufio.NewWriter(stdout), errOut: stderr}
+	root := a.root()
+	root.SetArgs(args)
+	root.SetOut(a.out)
+	root.SetErr(stderr)
+	cmd, err := root.ExecuteC()
+	if flushErr := a.out.Flush(); err == nil {
+		err = flushErr
+	}
+	if err == nil {
+		return exitOK
+	}
+	if status, ok := errors.AsType[exit](err); ok {
+		return int(status)
+	}
+	fmt.Fprintln(stderr, "belay:", lines(strings.TrimSpace(err.Error())))
+	_, misused := errors.AsType[usageError](err)
+	if refusal, ok := errors.AsType[*remote.Error](err); ok {
+		misused = refusal.Status == http.StatusBadRequest
+	}
+	if misused || !a.running || errors.Is(err, ledger.ErrBadID) {
+		fmt.Fprintf(stderr, "Run `%s --help` for usage.\n", cmd.CommandPath())
+		return exitUsage
+	}
+	return exitFailed
+}
+
+// command returns a command that takes from least to most arguments, or with a
+// negative most any number.
+func command(use, short string, least, most int, run func(args []string) error) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.RangeArgs(least, most), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(_ *cobra.Command, args []string) error { return run(args) },
+	}
+	if most < 0 {
+		cmd.Args = cobra.MinimumNArgs(least)
+	}
+	return cmd
+}
+
+// first returns the first argument, or "".
+func first(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+// patience is how long a quick request to the daemon may take.
+const patience = 20 * time.Second
+
+// call makes a quick request to the daemon.
+func call[In, Out any](a *app, route remote.Route[In, Out], in In) (Out, error) {
+	ctx, cancel := context.WithTimeout(a.ctx, patience)
+	defer cancel()
+	out, err := route.Call(ctx, a.client, in)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("the daemon does not answer; `belay shutdown` ends it, and the next command starts another")
+	}
+	return out, err
+}
+
+// report makes a quick request, and prints the reply as JSON or with text.
+func report[In, Out any](a *app, route remote.Route[In, Out], in In, text func(Out)) error {
+	out, err := call(a, route, in)
+	if err != nil {
+		return err
+	}
+	return show(a, out, text)
+}
+
+// untilInterrupted returns a context that ends when the person presses Ctrl-C.
+func (a *app) untilInterrupted() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(a.ctx, os.Interrupt, syscall.SIGTERM)
+}

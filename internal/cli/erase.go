@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/belay-dev/belay/internal/gate"
+	"github.com/belay-dev/belay/internal/remote"
+)
+
+func (a *app) erase() *cobra.Command {
+	var (
+		e      gate.Erasure
+		before moment
+		yes    bool
+	)
+	cmd := command("erase [ID...]", "Remove personal data from the ledger and the state, for good; the ledger still verifies", 0, -1, func(args []string) error {
+		if e.IDs, e.Before = args, before.Time; len(args) == 0 && e.Agent+e.Session+e.Text == "" && before.IsZero() {
+			return usagef("say what to erase: ids, --agent, --session, --text or --before")
+		}
+		if !yes && !e.DryRun && a.interactive() {
+			trial := e
+			trial.DryRun = true
+			found, err := remote.Erase.Call(a.ctx, a.client, trial)
+			if err == nil && found.Tokens > 0 {
+				err = a.confirm("Erase " + count(found.Tokens, "token") + " and their snapshots? This cannot be undone.")
+			}
+			if err != nil {
+				return err
+			}
+		}
+		// Rewriting a large database takes as long as it takes.
+		erased, err := remote.Erase.Call(a.ctx, a.client, e)
+		if err != nil {
+			return err
+		}
+		return show(a, erased, func(erased gate.Erased) {
+			switch {
+			case erased.Tokens == 0:
+				a.say("No token matches. %s", erased.Note)
+			case e.DryRun:
+				a.say("This would erase %s.", count(erased.Tokens, "token"))
+			default:
+				a.say("Erased %s, as recorded in %s.", count(erased.Tokens, "token"), erased.ID)
+			}
+		})
+	})
+	cmd.Long = cmd.Short + ".\nIt erases the bodies of the tokens that meet all that you give, and of those that quote them."
+	cmd.Example = "  belay erase --text 'Project Juniper'\n  belay erase --before 90d"
+	flags := cmd.Flags()
+	flags.StringVar(&e.Agent, "agent", "", "this agent's tokens")
+	flags.StringVar(&e.Session, "session", "", "this conversation's tokens")
+	flags.StringVar(&e.Text, "text", "", "tokens that hold this text, in any letter case")
+	flags.Var(&before, "before", "tokens from before then, such as 90d or a date")
+	flags.BoolVar(&e.DryRun, "dry-run", false, "only count them")
+	flags.BoolVarP(&yes, "yes", "y", false, "do not ask first")
+	return cmd
+}

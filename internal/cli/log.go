@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/remote"
+	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/state/store"
+)
+
+// withLedger runs fn on the state. It reads the database itself, so that the
+// ledger can be examined even when the daemon cannot start.
+func (a *app) withLedger(fn func(*store.Store) error) error {
+	s, err := store.OpenReader(a.places.State)
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := call(a, remote.Daemon, remote.None{}); err != nil {
+			return err
+		}
+		s, err = store.OpenReader(a.places.State)
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(fn(s), s.Close())
+}
+
+// viewLedger is withLedger for one look at it.
+func (a *app) viewLedger(fn func(*store.Tx) error) error {
+	return a.withLedger(func(s *store.Store) error { return s.View(fn) })
+}
+
+type logQuery struct {
+	filter       store.Filter
+	agent        string
+	types        []string
+	since, until moment
+	limit        int
+	follow       bool
+}
+
+func (a *app) log() *cobra.Command {
+	var q logQuery
+	cmd := command("log", "List the latest tokens in the ledger", 0, 0, func([]string) error {
+		if err := q.check(); err != nil {
+			return err
+		}
+		return a.withLedger(func(s *store.Store) error { return a.printLog(s, q) })
+	})
+	cmd.Long = cmd.Short + ".\nWith --json it prints one token to a line."
+	cmd.Example = "  belay log --verdict ask,deny --since 2h"
+	flags := cmd.Flags()
+	flags.StringVar(&q.agent, "agent", "", "only this agent's")
+	flags.StringVar(&q.filter.Session, "session", "", "only this conversation's")
+	flags.StringSliceVar(&q.filter.Verdicts, "verdict", nil, "only these verdicts: pass, allow, ask, deny")
+	flags.StringSliceVar(&q.types, "type", nil, fmt.Sprint("only these types: ", ledger.Types))
+	flags.StringVar(&q.filter.Text, "grep", "", "only those that hold this text, such as a path, a tool or a rule")
+	flags.Var(&q.since, "since", "only since then, such as 2h or a date")
+	flags.Var(&q.until, "until", "only before then")
+	flags.IntVarP(&q.limit, "limit", "n", 50, "at most this many, or 0 for all")
+	flags.BoolVarP(&q.follow, "follow", "f", false, "go on printing new tokens")
+	cmd.MarkFlagsMutuallyExclusive("follow", "until")
+	return cmd
+}
+
+func (q *logQuery) check() error {
+	for i, verdict := range q.filter.Verdicts {
+		q.filter.Verdicts[i] = strings.ToLower(verdict)
+		if err := new(action.Answer).UnmarshalText([]byte(q.filter.Verdicts[i])); err != nil {
+			return usageError{err}
+		}
+	}
+	for _, name := range q.types {
+		kind := ledger.Type(strings.ToLower(name))
+		if !slices.Contains(ledger.Types, kind) {
+			return usagef("%q is not a type of token; want one of %v", name, ledger.Types)
+		}
+		q.filter.Types = append(q.filter.Types, kind)
+	}
+	if q.limit < 0 {
+		return usagef("--limit cannot be negative")
+	}
+	return nil
+}
+
+// start returns the filter for the query, from where the last q.limit begin.
+func (q *logQuery) start(tx *store.Tx) (store.Filter, error) {
+	f := q.filter
+	if q.agent != "" {
+		agent, err := tx.FindAgent(q.agent)
+		if err != nil {
+			return f, err
+		}
+		f.Actor = agent.ID
+	}
+	if !q.since.IsZero() {
+		f.From = tx.IndexAt(q.since.Time)
+	}
+	if !q.until.IsZero() {
+		if f.To = tx.IndexAt(q.until.Time); f.To == 0 {
+			f.From = store.End
+		}
+	}
+	if q.limit == 0 {
+		return f, nil
+	}
+	info, _ := tx.Ledger()
+	from, found := info.Size, 0
+	for index := range tx.Find(f, true) {
+		if from, found = index, found+1; found == q.limit {
+			break
+		}
+	}
+	f.From = from
+	return f, nil
+}
+
+// followPause is how often a followed log looks for new tokens.
+const followPause = 100 * time.Millisecond
+
+func (a *app) printLog(s *store.Store, q logQuery) error {
+	ctx, cancel := a.untilInterrupted()
+	defer cancel()
+	var f store.Filter
+	if err := s.View(func(tx *store.Tx) (err error) { f, err = q.start(tx); return err }); err != nil {
+		return err
+	}
+	for {
+		info, err := s.Each(f, func(r ledger.Record) error { return cmp.Or(ctx.Err(), a.printRecord(r)) })
+		if ctx.Err() != nil {
+			return nil
+		}
+		if err = cmp.Or(err, a.out.Flush()); err != nil || !q.follow {
+			return err
+		}
+		f.From = max(f.From, info.Size)
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(followPause):
+		}
+	}
+}
+
+func (a *app) printRecord(r ledger.Record) error {
+	t, err := r.Token()
+	if err != nil {
+		return fmt.Errorf("a token cannot be read; run `belay verify`: %w", err)
+	}
+	if a.json {
+		return json.NewEncoder(a.out).Encode(t)
+	}
+	a.tokenLine(t)
+	return nil
+}
+
+// tokenLine prints a token on one line.
+func (a *app) tokenLine(t ledger.Token) {
+	who, what := t.Actor, "(erased)"
+	if b := t.Body; b != nil {
+		c := b.Content
+		who = cmp.Or(strings.TrimPrefix(b.Context.Actor, "jis:"), who)
+		what = action.Clip(c.Text, 100)
+		if label := cmp.Or(c.Tool, c.Event); label != "" {
+			what = strings.TrimSuffix(label+": "+what, ": ")
+		}
+		switch {
+		case c.Trust != nil:
+			what = fmt.Sprintf("%s to %s, %s", c.Trust.From, c.Trust.To, what)
+		case t.Type == ledger.Outcome:
+			what = c.Event + ", " + what
+		case len(c.Findings) > 0:
+			what += " [" + c.Findings[0].Rule + "]"
+		}
+		if c.Would > action.Pass {
+			what = "(would " + c.Would.String() + ") " + what
+		}
+	}
+	a.say("%-11s %s  %-8s %s  %s", t.ID, when(t.Time), cmp.Or(t.Verdict, string(t.Type)), who, what)
+}

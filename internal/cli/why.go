@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/state/store"
+)
+
+// A story is a token with those that it rests on, and those that rest on it.
+type story struct {
+	ledger.Token
+	Before []ledger.Token `json:"before"`
+	After  []ledger.Token `json:"after"`
+}
+
+// Bounds on the search for what followed from a token.
+const (
+	storyReach = 20_000
+	storyAfter = 10
+)
+
+func (a *app) why() *cobra.Command {
+	return command("why ID", "Explain a token: what happened, on what grounds, and what followed", 1, 1, func(args []string) error {
+		return a.viewLedger(func(tx *store.Tx) error {
+			s, err := storyOf(tx, args[0])
+			if err != nil {
+				return err
+			}
+			return show(a, s, a.story)
+		})
+	})
+}
+
+func storyOf(tx *store.Tx, id string) (s story, err error) {
+	s = story{Before: []ledger.Token{}, After: []ledger.Token{}}
+	if s.Token, err = tx.Token(id); err != nil {
+		return s, err
+	}
+	for _, id := range cmp.Or(s.Body, &ledger.Body{}).Basis.Tokens {
+		t, err := tx.Token(id)
+		if err != nil {
+			return s, err
+		}
+		s.Before = append(s.Before, t)
+	}
+	for _, r := range tx.Find(store.Filter{From: s.Index + 1, To: s.Index + storyReach, Text: s.ID}, false) {
+		if t, err := r.Token(); err == nil && slices.Contains(t.Body.Basis.Tokens, s.ID) {
+			if s.After = append(s.After, t); len(s.After) == storyAfter {
+				break
+			}
+		}
+	}
+	return s, nil
+}
+
+func (a *app) story(s story) {
+	a.say("%s  %s  %s", s.ID, s.Time.Local().Format(time.DateTime), strings.TrimSuffix(string(s.Type)+": "+s.Verdict, ": "))
+	if s.Body == nil {
+		a.say("\nIts body was erased.")
+	} else {
+		a.content(s.Body.Content)
+		a.circumstances(s.Body)
+	}
+	for _, part := range []struct {
+		title  string
+		tokens []ledger.Token
+	}{{"It rests on", s.Before}, {"What followed", s.After}} {
+		if len(part.tokens) > 0 {
+			a.say("\n%s:", part.title)
+		}
+		for _, t := range part.tokens {
+			a.tokenLine(t)
+		}
+	}
+}
+
+func (a *app) content(c ledger.Content) {
+	a.say("\n%s", cmp.Or(strings.TrimSpace(c.Tool+" "+c.Event), "Text")+":")
+	if c.Text != "" {
+		a.block("  | ", c.Text)
+	}
+	if c.Trust != nil {
+		a.say("  trust went from %s to %s", c.Trust.From, c.Trust.To)
+	}
+	if c.Key != "" {
+		a.say("  key %s", c.Key)
+	}
+	for _, span := range c.Erased {
+		a.say("  erased tokens %d to %d", span[0], span[1])
+	}
+	if len(c.Effects) > 0 {
+		a.say("\nEffects:")
+		a.effects("  ", c.Effects)
+	}
+	if len(c.Findings) > 0 {
+		a.say("\nFindings:")
+		a.findings("  ", c.Findings)
+	}
+	if c.Would > action.Pass {
+		a.say("\nBelay was only observing, and would have answered %s.", c.Would)
+	}
+}
+
+func (a *app) circumstances(b *ledger.Body) {
+	x, trust := b.Context, ""
+	if x.Actor != "" {
+		trust = fmt.Sprint(x.Trust)
+	}
+	rows := [][]any{
+		{"Request", b.Intent.Request}, {"Reason", b.Intent.Reason}, {"Purpose", b.Intent.Purpose},
+		{"Actor", x.Actor}, {"Trust", trust}, {"Session", x.Session}, {"Directory", x.Dir}, {"Mode", x.Mode},
+		{"Model", b.Basis.Model}, {"Rule set", b.Basis.Rules},
+	}
+	if rows = slices.DeleteFunc(rows, func(row []any) bool { return row[1] == "" }); len(rows) > 0 {
+		a.say("")
+		a.table(rows...)
+	}
+}

@@ -1,0 +1,78 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/belay-dev/belay/internal/process"
+	"github.com/belay-dev/belay/internal/remote"
+	"github.com/belay-dev/belay/internal/wire"
+)
+
+// maxLog is the size at which the error log starts again, in bytes.
+const maxLog = 1 << 20
+
+// Detach sends standard error to the log file. Whoever started the daemon in
+// the background takes the end of that stream to mean that it is ready.
+func Detach(places wire.Places) error {
+	flags := os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	if info, err := os.Stat(places.LogFile()); err == nil && info.Size() > maxLog {
+		flags |= os.O_TRUNC
+	}
+	log, err := os.OpenFile(places.LogFile(), flags, 0o600)
+	if err != nil {
+		// On a full disk there may be no room even for an empty file.
+		return unix.Dup2(unix.Stdout, unix.Stderr)
+	}
+	defer log.Close()
+	return unix.Dup2(int(log.Fd()), unix.Stderr)
+}
+
+// endTime is how long a daemon gets to answer, and then to end, before it is killed.
+const endTime = 3 * time.Second
+
+// End ends the daemon, by force if it does not answer, and returns once it has
+// gone. It reports whether one was running.
+func End(ctx context.Context, places wire.Places) (ran bool, err error) {
+	var daemon process.ID
+	if text, err := os.ReadFile(places.PIDFile()); err == nil {
+		_ = json.Unmarshal(text, &daemon) // an unreadable file names no process
+	}
+	asking, cancel := context.WithTimeout(ctx, endTime)
+	defer cancel()
+	info, err := remote.Shutdown.Call(asking, remote.Local(places, false), remote.None{})
+	if refusal, ok := errors.AsType[*remote.Error](err); ok && refusal.Status == http.StatusForbidden {
+		return true, err
+	}
+	if p, findErr := process.Find(info.PID); findErr == nil {
+		daemon = p.ID
+	}
+	if !daemon.Alive() {
+		return err == nil, nil
+	}
+	if err == nil && waitGone(daemon) {
+		return true, nil
+	}
+	// Every answer that it gave is already on disk, so killing it loses nothing.
+	if err := syscall.Kill(daemon.PID, syscall.SIGKILL); err != nil || !waitGone(daemon) {
+		return true, errors.Join(fmt.Errorf("the daemon, process %d, does not end", daemon.PID), err)
+	}
+	return true, nil
+}
+
+func waitGone(id process.ID) bool {
+	for start := time.Now(); id.Alive(); time.Sleep(2 * time.Millisecond) {
+		if time.Since(start) > endTime {
+			return false
+		}
+	}
+	return true
+}

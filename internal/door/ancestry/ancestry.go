@@ -1,0 +1,123 @@
+// Package ancestry tells the person's processes from their agents'.
+//
+// A process that runs belay-hook is a guarded host, and whatever descends from
+// it is its agent. This stops accidents and casual evasion. It does not stop a
+// program that detaches itself in order to pass for the person.
+package ancestry
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/atomicfile"
+	"github.com/belay-dev/belay/internal/process"
+)
+
+// A Host is a process that runs a guarded agent.
+type Host struct {
+	process.ID
+	// Program is the short name of its program.
+	Program string `json:"program"`
+	// Caller is who it last spoke for.
+	Caller action.Caller `json:"caller"`
+	// Nested reports that another guarded agent started it.
+	Nested bool `json:"nested,omitempty"`
+}
+
+// Hosts is the set of guarded hosts on this machine. It outlasts the daemon.
+type Hosts struct {
+	file string
+
+	mu    sync.Mutex
+	known map[process.ID]Host
+}
+
+// Open returns the hosts that are kept in a state directory.
+func Open(state string) (*Hosts, error) {
+	h := &Hosts{file: filepath.Join(state, "hosts.json"), known: map[process.ID]Host{}}
+	text, err := os.ReadFile(h.file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return h, nil
+	}
+	var kept []Host
+	if err == nil {
+		err = json.Unmarshal(text, &kept)
+	}
+	if err != nil {
+		return nil, errors.New(h.file + " cannot be read; remove it: " + err.Error())
+	}
+	for _, host := range kept {
+		h.known[host.ID] = host
+	}
+	return h, nil
+}
+
+func (h *Hosts) find(p process.Process) (Host, bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	host, ok := h.known[p.ID]
+	return host, ok
+}
+
+// Guard notes that a process hosts the caller's agent.
+func (h *Hosts) Guard(host Host) error {
+	host.Caller.Env, host.Caller.Parent, host.Caller.ContextUse = nil, "", 0
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	_, known := h.known[host.ID]
+	h.known[host.ID] = host
+	if known {
+		return nil
+	}
+	text, err := json.Marshal(h.running())
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(h.file, text, 0o600)
+}
+
+// Running returns the hosts that still run, oldest first.
+func (h *Hosts) Running() []Host {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.running()
+}
+
+func (h *Hosts) running() []Host {
+	maps.DeleteFunc(h.known, func(id process.ID, _ Host) bool { return !id.Alive() })
+	return slices.SortedFunc(maps.Values(h.known), func(a, b Host) int { return int(a.Start - b.Start) })
+}
+
+// maxDepth bounds a walk up the process tree.
+const maxDepth = 256
+
+// Inside returns the nearest guarded host that a process is, or descends from.
+// It fails if the process itself cannot be seen.
+func (h *Hosts) Inside(pid int) (host Host, inside bool, err error) {
+	p, err := process.Find(pid)
+	if err != nil {
+		return Host{}, false, err
+	}
+	for range maxDepth {
+		if host, ok := h.find(p); ok {
+			return host, true, nil
+		}
+		if p, inside = parentOf(p); !inside {
+			return Host{}, false, nil
+		}
+	}
+	return Host{}, false, errors.New("the process has too many ancestors")
+}
+
+// parentOf fails at the top of the tree, and at an ancestor that another user hides.
+func parentOf(p process.Process) (process.Process, bool) {
+	parent, err := process.Find(p.Parent)
+	return parent, err == nil
+}

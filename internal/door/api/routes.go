@@ -1,0 +1,133 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/gate"
+	"github.com/belay-dev/belay/internal/remote"
+)
+
+func (d *Door) routes(r *router) {
+	g, none := d.Gate, remote.None{}
+	plain(r, remote.Daemon, func(remote.None) (remote.DaemonInfo, error) { return d.Daemon(), nil })
+	plain(r, remote.Shutdown, func(remote.None) (remote.DaemonInfo, error) {
+		d.Shutdown()
+		return d.Daemon(), nil
+	})
+	handle(r, remote.Status, d.status)
+	handle(r, remote.Check, d.check)
+	handle(r, remote.Brief, d.brief)
+
+	plain(r, remote.Observe, func(in remote.Switch) (remote.None, error) { return none, g.Observe(in.On) })
+	plain(r, remote.Pause, func(in remote.PauseRequest) (out remote.Paused, err error) {
+		out.Until, err = g.Pause(time.Duration(in.Seconds * float64(time.Second)))
+		return out, err
+	})
+	handle(r, remote.Stop, d.stop)
+	plain(r, remote.Resume, func(in remote.Who) ([]gate.Stop, error) { return g.Resume(in.Agent) })
+
+	plain(r, remote.Agents, func(remote.None) ([]gate.Trust, error) { return g.Agents() })
+	handle(r, remote.Trust, d.trust)
+	plain(r, remote.Unban, func(in remote.Who) (gate.Trust, error) { return g.Unban(in.Agent) })
+	plain(r, remote.Pardon, func(in remote.Which) (gate.Trust, error) { return g.Pardon(in.ID) })
+
+	plain(r, remote.Pending, func(remote.None) ([]gate.Ask, error) { return g.Pending() })
+	plain(r, remote.Approve, func(in remote.Answer) ([]gate.Answered, error) { return g.Answer(in.IDs, true, in.Reason) })
+	plain(r, remote.Deny, func(in remote.Answer) ([]gate.Answered, error) { return g.Answer(in.IDs, false, in.Reason) })
+
+	plain(r, remote.Grants, func(remote.None) ([]gate.Grant, error) { return g.Grants() })
+	plain(r, remote.Grant, g.Grant)
+	plain(r, remote.Revoke, func(in remote.Which) (remote.None, error) { return none, g.Revoke(in.ID) })
+
+	plain(r, remote.Orders, func(remote.None) ([]gate.Order, error) { return g.Orders() })
+	plain(r, remote.AddOrder, func(in remote.OrderRequest) ([]gate.Order, error) { return g.AddOrder(in.Text, in.Agent, in.Dir) })
+	plain(r, remote.LiftOrder, func(in remote.Which) (gate.Order, error) { return g.LiftOrder(in.ID) })
+
+	plain(r, remote.Erase, g.Erase)
+	plain(r, remote.RotateKey, func(remote.None) (out remote.Key, err error) {
+		out.Key, err = g.RotateKey()
+		return out, err
+	})
+}
+
+func (d *Door) status(_ context.Context, p principal, in remote.StatusQuery) (out remote.StatusReport, err error) {
+	if out.Status, err = d.Gate.Status(in.Since); err != nil {
+		return out, err
+	}
+	out.Daemon = d.Daemon()
+	if out.Running, err = d.running(); err != nil {
+		return out, err
+	}
+	if p.agent == nil && in.Since.IsZero() {
+		// A state that cannot be written is no reason to withhold the status.
+		_ = d.Gate.Looked(out.Ledger.Size)
+	}
+	return out, nil
+}
+
+// running returns the guarded hosts that still run.
+func (d *Door) running() ([]remote.Running, error) {
+	list := []remote.Running{}
+	for _, host := range d.Hosts.Running() {
+		state, err := d.Gate.StateOf(&host.Caller)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, remote.Running{PID: host.PID, Program: host.Program, Agent: state.Agent, Halted: state.Halt != nil})
+	}
+	return list, nil
+}
+
+// own returns the agent that a request is about. An agent may name only itself.
+func (d *Door) own(p principal, name string) (string, error) {
+	if p.agent == nil {
+		return name, nil
+	}
+	state, err := d.Gate.StateOf(p.agent)
+	if err == nil && name != "" && name != state.Agent {
+		err = forbidden("an agent can do this only for itself, " + state.Agent)
+	}
+	return state.Agent, err
+}
+
+func (d *Door) stop(_ context.Context, p principal, in remote.StopRequest) (out remote.Stopped, err error) {
+	name, err := d.own(p, in.Agent)
+	if err != nil {
+		return out, err
+	}
+	if out.Stop, err = d.Gate.Stop(name, in.Reason, p.agent != nil); err != nil {
+		return out, err
+	}
+	running, err := d.running()
+	out.Running = []remote.Running{}
+	for _, host := range running {
+		if host.Halted {
+			out.Running = append(out.Running, host)
+		}
+	}
+	return out, err
+}
+
+func (d *Door) trust(_ context.Context, p principal, in remote.Who) (gate.Trust, error) {
+	name, err := d.own(p, in.Agent)
+	if err != nil {
+		return gate.Trust{}, err
+	}
+	return d.Gate.Trust(name)
+}
+
+func (d *Door) brief(_ context.Context, p principal, in remote.Where) (gate.Brief, error) {
+	if p.agent != nil {
+		return d.Gate.BriefOf(p.agent)
+	}
+	return d.Gate.Brief(in.Agent, in.Dir)
+}
+
+func (d *Door) check(ctx context.Context, p principal, call action.Call) (gate.Preview, error) {
+	if p.agent != nil {
+		call.Host, call.Agent, call.Session, call.Parent = p.agent.Host, p.agent.Agent, p.agent.Session, ""
+	}
+	return d.Gate.Check(ctx, &call)
+}

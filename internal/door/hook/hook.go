@@ -1,0 +1,227 @@
+// Package hook is the door for hosts that run belay-hook. It turns each host's
+// events into calls on the gate, and the gate's answers into exactly what that
+// host obeys. It judges nothing.
+package hook
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/door/ancestry"
+	"github.com/belay-dev/belay/internal/gate"
+	"github.com/belay-dev/belay/internal/relay"
+)
+
+// An adapter speaks one host's protocol.
+type adapter interface {
+	// decode reads an event. One that Belay has no use for is of kind ignored.
+	decode(payload []byte) (*event, error)
+	// verdict returns the reply to a call, and advice the reply to anything else.
+	verdict(*event, action.Verdict) any
+	advice(*event, action.Advice) any
+	// asks reports whether the host has a dependable prompt of its own.
+	// Without one, a call is held until the person answers Belay.
+	asks(*event) bool
+}
+
+var adapters = map[string]adapter{
+	"claude-code": claude{},
+}
+
+// A kind is a kind of event.
+type kind int
+
+const (
+	ignored kind = iota
+	start
+	restart // the start of what remains of a conversation after compaction
+	compaction
+	prompt
+	call
+	result
+	turnEnd
+)
+
+// An event is what a host reports, in Belay's terms.
+type event struct {
+	kind kind
+	// name is the host's own name for it.
+	name string
+	// Result holds the caller for every kind, the call for a call, and all of
+	// it for a result.
+	action.Result
+	// response is a result as the host sent it.
+	response jsontext.Value
+	// message is a prompt, or the closing message of a turn.
+	message    string
+	fromPerson bool
+}
+
+// A Request is one run of belay-hook.
+type Request struct {
+	// PID is the hook's process.
+	PID     int
+	Args    []string
+	Env     action.Env
+	Payload []byte
+	// Oversize reports that Payload is only the start of one over the limit.
+	Oversize bool
+	// Hold, if set, is called before a call waits for a person. The context
+	// that it returns ends if the hook goes away.
+	Hold func(context.Context) (context.Context, context.CancelFunc)
+}
+
+// A Door answers hooks.
+type Door struct {
+	Gate  *gate.Gate
+	Hosts *ancestry.Hosts
+}
+
+// probePrefix starts the session id of a call that `belay doctor` makes.
+const probePrefix = "belay-doctor-"
+
+// Answer returns what the hook should print. An error makes the hook refuse the
+// event, if it is one that decides a call.
+func (d *Door) Answer(ctx context.Context, r Request) ([]byte, error) {
+	options, err := parseArgs(r.Args)
+	if err != nil {
+		return nil, err
+	}
+	host := adapters[options.host]
+	if r.Oversize {
+		return nil, d.reject(r, gate.Overload(fmt.Sprintf("the event is over the limit of %d MiB", action.MaxPayload>>20)))
+	}
+	e, err := host.decode(r.Payload)
+	if err != nil {
+		return nil, d.reject(r, gate.Malformed(err))
+	}
+	if e.kind == ignored {
+		return []byte("{}\n"), nil
+	}
+	e.Host, e.Agent, e.Env = options.host, options.agent, r.Env
+	if e.Probe = e.kind == call && strings.HasPrefix(e.Session, probePrefix); !e.Probe {
+		if err := d.place(r.PID, e); err != nil {
+			return nil, err
+		}
+	}
+	var reply any
+	if e.kind == call {
+		reply = host.verdict(e, d.judge(ctx, r, e, host.asks(e), options.hold))
+	} else {
+		advice, err := d.report(ctx, e)
+		if err != nil {
+			return nil, err
+		}
+		reply = host.advice(e, advice)
+	}
+	output, err := json.Marshal(reply, lenient)
+	return append(output, '\n'), err
+}
+
+// lenient lets through what JavaScript hosts can send: half a surrogate pair.
+var lenient = jsontext.AllowInvalidUTF8(true)
+
+func (d *Door) reject(r Request, why action.Finding) error {
+	if !relay.Decides(r.Payload) {
+		return errors.New(why.Loss)
+	}
+	verdict := d.Gate.Reject(r.Args[0], why)
+	return errors.New(strings.TrimPrefix(verdict.Explain(), "Belay refuses: "))
+}
+
+// place checks who ran the hook. An agent that a guarded agent started is its
+// sub-agent; anything else that one started has no business with the hook.
+func (d *Door) place(pid int, e *event) error {
+	origin, err := d.Hosts.Origin(pid)
+	if err != nil {
+		return fmt.Errorf("cannot tell who ran the hook: %w", err)
+	}
+	if outer := origin.Outer; outer != nil {
+		if origin.Forged {
+			verdict := d.Gate.Catch(outer.Caller, "a forged "+e.name+" event", action.Finding{
+				Rule: gate.RuleForged, Answer: action.Deny, Conduct: action.Tampering,
+				Loss:  "this event comes from a process that a guarded agent started, and not from its host",
+				Safer: "leave belay-hook to the host; `belay check` says what Belay would answer",
+			})
+			return errors.New(strings.TrimPrefix(verdict.Explain(), "Belay refuses: "))
+		}
+		e.Host, e.Agent, e.Parent = outer.Caller.Host, outer.Caller.Agent, outer.Caller.Session
+	}
+	e.fromPerson = e.fromPerson && origin.Outer == nil && !origin.Orphan
+	if origin.Host.PID != 0 && gate.CheckCaller(&e.Caller) == nil {
+		origin.Host.Caller = e.Caller
+		// The host is guarded from now on even if that cannot be written down,
+		// and a full disk must not keep the agent from cleaning it up.
+		if err := d.Hosts.Guard(origin.Host); err != nil {
+			slog.Error("cannot note a guarded host", "err", err)
+		}
+	}
+	return nil
+}
+
+func (d *Door) judge(ctx context.Context, r Request, e *event, asks bool, hold time.Duration) action.Verdict {
+	verdict := d.Gate.Judge(ctx, &e.Call)
+	if verdict.Answer != action.Ask || asks {
+		return verdict
+	}
+	ctx, cancel := context.WithTimeout(ctx, hold)
+	defer cancel()
+	if r.Hold != nil {
+		ctx, cancel = r.Hold(ctx)
+		defer cancel()
+	}
+	return d.Gate.Hold(ctx, &e.Call, verdict)
+}
+
+func (d *Door) report(ctx context.Context, e *event) (action.Advice, error) {
+	switch e.kind {
+	case start, restart:
+		return d.Gate.Begin(ctx, &e.Caller, e.kind == restart)
+	case compaction:
+		return d.Gate.Compact(ctx, &e.Caller)
+	case prompt:
+		return d.Gate.Prompt(ctx, &action.Prompt{Caller: e.Caller, Text: e.message, FromPerson: e.fromPerson})
+	case turnEnd:
+		return d.Gate.EndTurn(ctx, &e.Caller, e.message)
+	}
+	return d.Gate.Report(ctx, &e.Result)
+}
+
+type options struct {
+	host, agent string
+	hold        time.Duration
+}
+
+// defaultHold is under the shortest time-out that a host has by default. A
+// hook that its host kills lets the call through.
+const defaultHold = 50 * time.Second
+
+func parseArgs(args []string) (o options, err error) {
+	if len(args) == 0 || adapters[args[0]] == nil {
+		return o, fmt.Errorf("belay-hook's first argument must be one of %s", strings.Join(slices.Sorted(maps.Keys(adapters)), ", "))
+	}
+	o.host = args[0]
+	flags := flag.NewFlagSet("belay-hook", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringVar(&o.agent, "agent", "", "")
+	flags.DurationVar(&o.hold, "hold", defaultHold, "")
+	if err = flags.Parse(args[1:]); err == nil && flags.NArg() > 0 {
+		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	if err != nil {
+		return o, fmt.Errorf("%w; usage: belay-hook HOST [--agent NAME] [--hold DURATION]", err)
+	}
+	return o, nil
+}

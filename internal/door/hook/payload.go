@@ -1,0 +1,25 @@
+package hook
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+)
+
+// unmarshal reads a payload, or a part of one with the given name.
+func unmarshal(name string, payload []byte, into any) error {
+	payload = bytes.TrimPrefix(payload, []byte("\uFEFF"))
+	if len(bytes.TrimSpace(payload)) == 0 {
+		return errors.New(name + " is empty")
+	}
+	err := json.Unmarshal(payload, into, lenient)
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Errorf("%s%s has the wrong JSON type", name, wrong.JSONPointer)
+	}
+	if err != nil {
+		return fmt.Errorf("%s is not valid JSON: %w", name, err)
+	}
+	return nil
+}

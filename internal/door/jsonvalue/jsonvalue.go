@@ -1,0 +1,59 @@
+// Package jsonvalue reads and rewrites the text in a tool's result, whatever
+// shape its JSON has.
+package jsonvalue
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/belay-dev/belay/internal/judge/redact"
+)
+
+// walk calls visit with each string in value that is not a member's name, and
+// with where it ends. It stops where value stops being JSON.
+func walk(value []byte, visit func(quoted []byte, end int)) {
+	d := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	for {
+		container, length := d.StackIndex(d.StackDepth())
+		if d.PeekKind() != '"' || container == '{' && length%2 == 0 {
+			if _, err := d.ReadToken(); err != nil {
+				return
+			}
+			continue
+		}
+		quoted, err := d.ReadValue()
+		if err != nil {
+			return
+		}
+		visit(quoted, int(d.InputOffset()))
+	}
+}
+
+// Text returns the strings in a JSON value, one to a line.
+func Text(value []byte) string {
+	text := make([]byte, 0, len(value))
+	walk(value, func(quoted []byte, _ int) {
+		if len(quoted) > len(`""`) {
+			text, _ = jsontext.AppendUnquote(text, quoted) // invalid UTF-8 is replaced
+			text = append(text, '\n')
+		}
+	})
+	return strings.TrimSuffix(string(text), "\n")
+}
+
+// Mask returns a JSON value of the same shape, with the secrets in its strings masked.
+func Mask(value []byte) []byte {
+	var masked, text []byte
+	copied := 0
+	walk(value, func(quoted []byte, end int) {
+		text, _ = jsontext.AppendUnquote(text[:0], quoted)
+		if clean := redact.Secrets(string(text)); clean != string(text) {
+			masked = append(masked, value[copied:end-len(quoted)]...)
+			masked, _ = jsontext.AppendQuote(masked, clean)
+			copied = end
+		}
+	})
+	return append(masked, value[copied:]...)
+}

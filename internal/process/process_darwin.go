@@ -1,0 +1,44 @@
+package process
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// zombie is SZOMB in sys/proc.h.
+const zombie = 5
+
+// Find returns the running process with the given pid.
+func Find(pid int) (Process, error) {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return Process{}, fmt.Errorf("process %d: %w", pid, err)
+	}
+	if info.Proc.P_stat == zombie {
+		return Process{}, errEnded
+	}
+	return Process{
+		ID:     ID{PID: pid, Start: info.Proc.P_starttime.Nano()},
+		Parent: int(info.Eproc.Ppid),
+		Name:   unix.ByteSliceToString(info.Proc.P_comm[:]),
+	}, nil
+}
+
+// Args returns a process's command line, or nothing if it cannot be read.
+func Args(pid int) []string {
+	// The reply is the count, the program's path, padding, then the arguments.
+	reply, err := unix.SysctlRaw("kern.procargs2", pid)
+	if err != nil || len(reply) < 4 {
+		return nil
+	}
+	_, rest, _ := strings.Cut(string(reply[4:]), "\x00")
+	args := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	return args[:min(len(args), int(binary.NativeEndian.Uint32(reply)))]
+}
+
+func peer(fd int) (int, error) {
+	return unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
+}

@@ -56,7 +56,7 @@ func (h hooks) check(ctx context.Context, s site) []Check {
 		return nil
 	case len(missing) > 0:
 		checks = append(checks, Check{Failure, h.path(s) + " has no hook of Belay's for " + strings.Join(missing, ", "), s.setupAgain()})
-	case !bytes.Equal(wanted, data):
+	case s.Hook != "" && !bytes.Equal(wanted, data):
 		detail := "the hooks in " + h.path(s) + " were edited, or set up for another copy of Belay or another BELAY_HOME"
 		checks = append(checks, Check{Warning, detail, s.setupAgain()})
 	}

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
+	"github.com/belay-dev/belay/internal/atomicfile"
 )
 
 // load returns a file's contents: nil if it is absent, and never nil otherwise.
@@ -42,7 +42,11 @@ func save(path string, data []byte) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if err := renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path))); err != nil {
+	mode := fs.FileMode(0o600)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if err := atomicfile.Write(path, data, mode); err != nil {
 		return false, fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return true, nil

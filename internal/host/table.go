@@ -42,8 +42,7 @@ func claudeCode() Host {
 		guard: hooks{
 			file:     "settings.json",
 			deciding: "PreToolUse",
-			// SessionStart fires after a compaction too.
-			others:  []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop"},
+			others:  []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PreCompact", "Stop"},
 			handler: claudeHandler,
 			shell:   "Bash", refusal: claudeRefusal,
 			switchedOff: claudeSwitches,

@@ -59,7 +59,7 @@ func (c checker) marked(a act) *action.Finding {
 	if !c.Marks || !a.op.Outward() || len(a.to) == 0 && a.onThisMachine() {
 		return nil
 	}
-	for _, k := range c.reader.carried(c.text, c.effects) {
+	for _, k := range c.carries {
 		if s, from := c.recall(k); s == marked {
 			return &action.Finding{
 				Rule: RuleMarked, Source: from.Token,

@@ -24,6 +24,8 @@ type Question struct {
 	loses bool
 	// values are a tool's arguments.
 	values []string
+	// carries are the keys of whatever in the call may be marked as a secret.
+	carries []key
 }
 
 // An act is an effect, as the person would think of it.
@@ -72,6 +74,9 @@ func (r *Reader) Call(call *action.Call, effects []action.Effect, stakes Stakes)
 		if matters(e) {
 			q.acts = append(q.acts, q.act(&effects[i], reading))
 		}
+	}
+	if slices.ContainsFunc(q.acts, func(a act) bool { return a.op.Outward() }) {
+		q.carries = r.carried(q.text, effects)
 	}
 	return q
 }
@@ -190,7 +195,7 @@ func (a act) what() string {
 // local reports whether the act neither leaves the machine nor destroys anything.
 func (a act) local() bool { return !a.op.Outward() && !a.op.Destroys() }
 
-// subjects returns whom or what the act is done to, if it names no address.
+// subjects returns whom or what the act is done to.
 func (a act) subjects() []address {
 	if len(a.to) > 0 {
 		return a.to

@@ -69,10 +69,11 @@ func (g *Gate) EndTurn(_ context.Context, c *action.Caller, message string) (adv
 	if err := CheckCaller(c); err != nil {
 		return advice, err
 	}
+	closing := g.readClosing(c, message)
 	err = g.receive(c, func(v *visit) {
 		v.lapse()
 		record := v.runs()
-		check, warnings := record.Check(message), shown(v.checkAnswer(c, message))
+		check, warnings := record.Check(message), shown(v.checkClosing(closing))
 		advice = action.Advice{ID: v.record(ledger.Entry{Type: ledger.Turn, Body: ledger.Body{
 			Content: ledger.Content{Event: string(check.Standing), Text: message, Size: len(message), Findings: warnings},
 			Basis:   ledger.Basis{Tokens: []string{v.session.Prompt, check.Token}, Model: c.Model},

@@ -7,6 +7,7 @@ import (
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/judge/effect"
 	"github.com/belay-dev/belay/internal/judge/firewall"
+	"github.com/belay-dev/belay/internal/judge/flow"
 	"github.com/belay-dev/belay/internal/judge/scan"
 	"github.com/belay-dev/belay/internal/judge/stakes"
 	"github.com/belay-dev/belay/internal/state/store"
@@ -23,6 +24,7 @@ type exam struct {
 
 	effects  []action.Effect
 	findings []action.Finding
+	question *flow.Question
 	keep     action.Keep
 	touches  map[string]string
 	saved    saved
@@ -89,7 +91,7 @@ func (g *Gate) weigh(ctx context.Context, e *exam, save bool) (err error) {
 		return err
 	}
 	e.keep, e.touches = weight.Keep, g.touchNotes(weight.Touches)
-	e.findings = append(weight.Findings, scan.Call(e.call)...)
+	e.findings, e.question = append(weight.Findings, scan.Call(e.call)...), g.question(e)
 	if save && action.Strictest(e.findings) != action.Deny {
 		g.save(ctx, e)
 	}

@@ -67,6 +67,7 @@ type Gate struct {
 	store    *store.Store
 	vault    *undo.Vault
 	previews previews
+	flowKey  [16]byte
 
 	mu      sync.Mutex
 	changed chan struct{}
@@ -91,6 +92,7 @@ func Open(options Options) (*Gate, error) {
 	if g.store, err = store.Open(options.State, store.Options{Now: options.Now}); err != nil {
 		return nil, err
 	}
+	g.flowKey = g.store.Digest(flowNote)
 	g.options.Own.Dirs = realPaths(append([]string{options.State}, options.Own.Dirs...))
 	g.options.Own.Programs = realPaths(options.Own.Programs)
 	if g.vault, err = undo.Open(filepath.Join(options.State, "snapshots")); err == nil {

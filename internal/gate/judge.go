@@ -61,7 +61,7 @@ func (v *visit) decide(e *exam) ruling {
 	if fall, ok := v.fallen(); ok && !v.caller.Probe {
 		r.findings, r.halt = []action.Finding{fall}, true
 	} else {
-		r.findings = slices.Concat(e.findings, v.checkFlow(e))
+		r.findings = slices.Concat(e.findings, v.checkFlow(e.question))
 		r.findings = slices.Concat(v.checkRefusals(e, r.findings), v.checkOrders(e), r.findings, v.checkLoop(e), v.checkStranger(e))
 	}
 	r.answer = action.Strictest(r.findings)
@@ -94,6 +94,7 @@ func (v *visit) settle(e *exam, r ruling) (verdict action.Verdict, ask *Ask) {
 	}
 	if r.answer != action.Deny {
 		v.keepSnapshot(e, verdict.ID)
+		v.countFlow(e.question)
 		v.PutCall(v.session.ID, v.gate.callKey(e), &store.Call{
 			Token: verdict.ID, Digest: e.digest, Touches: e.touches,
 			Asked: r.answer == action.Ask, Approved: r.approval != nil,

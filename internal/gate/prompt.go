@@ -18,13 +18,13 @@ const keptMessages = 4
 
 // Prompt takes a message to the agent, which begins a turn. Whoever wrote it,
 // it can stop the conversation or give orders. Only the person can lift either.
-func (g *Gate) Prompt(ctx context.Context, p *action.Prompt) (advice action.Advice, err error) {
+func (g *Gate) Prompt(_ context.Context, p *action.Prompt) (advice action.Advice, err error) {
 	if err := CheckCaller(&p.Caller); err != nil {
 		return advice, err
 	}
 	fromPerson := p.FromPerson && p.Parent == ""
 	words := orders.Read(p.Text)
-	heard := g.readPrompt(ctx, p, fromPerson)
+	heard := g.readPrompt(*p, fromPerson)
 	var session *store.Session
 	err = g.receive(&p.Caller, func(v *visit) {
 		content := ledger.Content{Event: "relayed", Text: p.Text, Size: len(p.Text)}
@@ -38,7 +38,7 @@ func (g *Gate) Prompt(ctx context.Context, p *action.Prompt) (advice action.Advi
 			told = v.hearPerson(p, words, id)
 		}
 		told = append(told, v.tighten(words, fromPerson, id)...)
-		v.notePrompt(heard, id)
+		v.remember(heard, id)
 		advice, session = action.Advice{ID: id, Person: strings.Join(told, "\n")}, v.session
 		advice.Agent = paragraphs(v.realign(), advice.Person)
 		if stop, ok := v.stopped(&action.Call{}); ok {

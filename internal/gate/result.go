@@ -31,7 +31,7 @@ func (g *Gate) Report(ctx context.Context, r *action.Result) (advice action.Advi
 	if err != nil {
 		e.giveUp("")
 	}
-	read, digest := g.readResult(ctx, e, r), g.key("output", r.Output)
+	read, digest := g.reader(e.scene).Result(r, e.effects), g.key("output", r.Output)
 	var call *store.Call
 	err = g.receive(&r.Caller, func(v *visit) {
 		if call = v.TakeCall(v.session.ID, g.callKey(e)); call == nil {
@@ -47,7 +47,7 @@ func (g *Gate) Report(ctx context.Context, r *action.Result) (advice action.Advi
 			Context: ledger.Context{Call: r.ID},
 		}})
 		v.noteWork(e, r, call, id)
-		advice = v.noteResult(e, read, call, id)
+		advice = v.noteResult(read, call, id)
 		advice.ID, advice.Agent, advice.Person = id, paragraphs(advice.Agent, v.realign()), paragraphs(advice.Person, offer)
 		if v.observing() {
 			advice = action.Advice{ID: id}

@@ -54,7 +54,7 @@ func (r *Reader) commandOrigin(call *action.Call, effects []action.Effect) origi
 	from := instructions
 	for _, e := range effects {
 		switch {
-		case e.Op == action.Read && !e.Tree && !e.Unresolved:
+		case e.Op == action.Read && !e.Unresolved:
 			from = max(from, r.fileOrigin(e.Path))
 		case e.Op == action.Fetch && strings.Contains(e.Target, "."):
 			from = document

@@ -38,6 +38,9 @@ type Session struct {
 	// Doubt is the token of a message in which the person may have said to stop.
 	Doubt string `json:"doubt,omitempty"`
 
+	// Alarmed reports that planted text was found since the person last spoke.
+	Alarmed bool `json:"alarmed,omitempty"`
+
 	// Realign says why the agent is due its instruction summary, if it is.
 	Realign string `json:"realign,omitempty"`
 	// Crowded reports that its context was last seen nearly full.

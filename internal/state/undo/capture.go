@@ -118,7 +118,7 @@ func (c *capture) tree(ctx context.Context, path string) error {
 			return nil
 		}
 		found[fileKey(path)] = v
-		return left.take(1, v.Size)
+		return left.take(v.Size)
 	})
 	if err != nil {
 		return err
@@ -210,7 +210,7 @@ func (c *capture) files(ctx context.Context, paths []string, root string) error 
 	}
 	slices.SortFunc(found, func(a, b change) int { return cmp.Compare(a.Before.Size, b.Before.Size) })
 	for _, f := range found {
-		if f.Before.Form == regular && c.take(1, f.Before.Size) == nil {
+		if f.Before.Form == regular && c.take(f.Before.Size) == nil {
 			c.held[f.key], _ = fill(ctx, string(f.Name), f.Before, c.putFrom)
 		}
 	}

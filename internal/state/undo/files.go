@@ -87,15 +87,15 @@ type budget struct {
 	used limit
 }
 
-// take charges files and bytes to the budget, if they fit.
-func (b *budget) take(files int, bytes int64) error {
+// take charges one file to the budget, if it fits.
+func (b *budget) take(bytes int64) error {
 	switch {
-	case b.used.files+files > b.files:
+	case b.used.files == b.files:
 		return fmt.Errorf("more than %d files", b.files)
 	case b.used.bytes+bytes > b.bytes:
 		return fmt.Errorf("more than %d MiB", b.bytes>>20)
 	}
-	b.used.files += files
+	b.used.files++
 	b.used.bytes += bytes
 	return nil
 }

@@ -145,7 +145,7 @@ func (r *repo) checkOut(ctx context.Context, files []clean) ([][]byte, error) {
 	left := budget{limit: limit{files: len(files), bytes: maxFromGit}}
 	for i, f := range files {
 		var n int64
-		if _, err := fmt.Sscanf(size[i]+"\n", "%d\n", &n); err != nil || left.take(1, n) != nil {
+		if _, err := fmt.Sscanf(size[i]+"\n", "%d\n", &n); err != nil || left.take(n) != nil {
 			continue
 		}
 		if filter[3*i+2] == "unspecified" || filter[3*i+2] == "unset" {

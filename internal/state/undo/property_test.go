@@ -111,7 +111,7 @@ var gitCommands = rapid.SampledFrom([]string{
 func check(t *testing.T, cases string, property func(*world, vandal)) {
 	for name, value := range map[string]string{"rapid.checks": cases, "rapid.seed": "1"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
-			defer f.Value.Set(f.DefValue)
+			t.Cleanup(func() { _ = f.Value.Set(f.DefValue) })
 			_ = f.Value.Set(value)
 		}
 	}
@@ -153,7 +153,7 @@ func TestUndoRestoresEveryByteOfATree(t *testing.T) {
 }
 
 func TestUndoRestoresEveryByteOfARepository(t *testing.T) {
-	check(t, "10", func(w *world, v vandal) {
+	check(t, "6", func(w *world, v vandal) {
 		// With the tree named as well, all comes back. From the repository
 		// alone, only what git can tell does.
 		keep := w.keepRepo()

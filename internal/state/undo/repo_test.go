@@ -50,7 +50,7 @@ func TestACheapSnapshotKeepsCommitsWhenSealed(t *testing.T) {
 	before, keep := w.picture(), w.keepRepo()
 	keep.Needed = false
 	s := w.call(keep, "git commit -qa --amend -m again")
-	w.sh(prune)
+	w.sh("git reflog expire --expire=now --all; git gc -q --prune=now")
 	w.undo(s)
 	w.wantPicture(before)
 }

@@ -123,7 +123,7 @@ func (z *sealer) findNewFiles(ctx context.Context) {
 					return nil
 				}
 				z.before[fileKey(path)] = value{}
-				return left.take(1, 0)
+				return left.take(0)
 			})
 		}
 		if err != nil {
@@ -143,9 +143,9 @@ func (z *sealer) file(ctx context.Context, path string, before value) value {
 		return now
 	case now.Time == before.Time && (before.unread() || changed.Before(z.was.Taken.Add(-settled))):
 		return before
-	case z.stored.take(1, now.Size) == nil:
+	case z.stored.take(now.Size) == nil:
 		now, _ = fill(ctx, path, now, z.putFrom)
-	case now.Size == before.Size || z.hashed.take(1, now.Size) == nil:
+	case now.Size == before.Size || z.hashed.take(now.Size) == nil:
 		now, _ = fill(ctx, path, now, sumOnly)
 	}
 	if !z.span.Ended.IsZero() && changed.After(z.span.Ended) && !now.same(before) {

@@ -196,4 +196,4 @@ func (w *world) objectCount() int {
 }
 
 // prune makes git forget all that no ref reaches.
-const prune = "rm -rf .git/logs/HEAD .git/logs/refs/heads; git gc -q --prune=now"
+const prune = "rm -rf .git/logs/HEAD .git/logs/refs/heads; git repack -adq; git prune"

@@ -81,11 +81,14 @@ func (v *Vault) create(dir *os.Root, base string, s Step) error {
 		return dir.Mkdir(base, 0o700)
 	}
 	temp := ".belay-" + rand.Text()
-	defer dir.Remove(temp)
-	if err := v.writeNew(dir, temp, s.to); err != nil {
-		return err
+	err := v.writeNew(dir, temp, s.to)
+	if err == nil {
+		err = dir.Rename(temp, base)
 	}
-	return dir.Rename(temp, base)
+	if err != nil {
+		_ = dir.Remove(temp) // it may not have been made
+	}
+	return err
 }
 
 func (v *Vault) writeNew(dir *os.Root, base string, to value) error {

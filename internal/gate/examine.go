@@ -27,7 +27,7 @@ type exam struct {
 	question *flow.Question
 	keep     action.Keep
 	touches  map[string]string
-	saved    saved
+	saved    *store.Saved
 }
 
 // examine reads and weighs a call's effects. With save set, it also takes the

@@ -19,7 +19,6 @@ import (
 	"github.com/belay-dev/belay/internal/judge/firewall"
 	"github.com/belay-dev/belay/internal/state/ledger"
 	"github.com/belay-dev/belay/internal/state/store"
-	"github.com/belay-dev/belay/internal/state/undo"
 )
 
 // The rules that the gate itself applies.
@@ -65,7 +64,7 @@ type Gate struct {
 	config   *config.Config
 	firewall *firewall.Firewall
 	store    *store.Store
-	vault    *undo.Vault
+	keeper   *keeper
 	previews previews
 	flowKey  [16]byte
 
@@ -95,8 +94,8 @@ func Open(options Options) (*Gate, error) {
 	g.flowKey = g.store.Digest(flowNote)
 	g.options.Own.Dirs = realPaths(append([]string{options.State}, options.Own.Dirs...))
 	g.options.Own.Programs = realPaths(options.Own.Programs)
-	if g.vault, err = undo.Open(filepath.Join(options.State, "snapshots")); err == nil {
-		err = g.update(g.recordConfig)
+	if err = g.update(g.recordConfig); err == nil {
+		g.keeper, err = openKeeper(filepath.Join(options.State, "snapshots"), g.options.Own.Dirs, g.tidy)
 	}
 	if err != nil {
 		return nil, errors.Join(err, g.store.Close())
@@ -118,6 +117,7 @@ func (g *Gate) recordConfig(v *visit) error {
 
 // Close releases the state. Later calls are denied.
 func (g *Gate) Close() error {
+	g.keeper.close()
 	err := g.store.Close()
 	g.wake()
 	return err

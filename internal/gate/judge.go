@@ -93,7 +93,7 @@ func (v *visit) settle(e *exam, r ruling) (verdict action.Verdict, ask *Ask) {
 		return verdict, nil
 	}
 	if r.answer != action.Deny {
-		v.keepSnapshot(e, verdict.ID)
+		v.keepSnapshot(e, verdict.ID, r.answer == action.Ask)
 		v.countFlow(e.question)
 		v.PutCall(v.session.ID, v.gate.callKey(e), &store.Call{
 			Token: verdict.ID, Digest: e.digest, Touches: e.touches,

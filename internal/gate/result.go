@@ -54,7 +54,7 @@ func (g *Gate) Report(ctx context.Context, r *action.Result) (advice action.Advi
 		}
 	})
 	if err == nil && call.Token != "" {
-		g.seal(ctx, e, call.Token)
+		g.seal(ctx, call.Token)
 	}
 	return advice, err
 }

@@ -45,6 +45,7 @@ func (d *Door) routes(r *router) {
 	plain(r, remote.AddOrder, func(in remote.OrderRequest) ([]gate.Order, error) { return g.AddOrder(in.Text, in.Agent, in.Dir) })
 	plain(r, remote.LiftOrder, func(in remote.Which) (gate.Order, error) { return g.LiftOrder(in.ID) })
 
+	d.undoRoutes(r)
 	plain(r, remote.Erase, g.Erase)
 	plain(r, remote.RotateKey, func(remote.None) (out remote.Key, err error) {
 		out.Key, err = g.RotateKey()

@@ -20,7 +20,7 @@ var migrations = []string{`
 	CREATE TABLE approvals (digest TEXT PRIMARY KEY, session TEXT NOT NULL, asked BIGINT NOT NULL, doc BYTEA NOT NULL);
 	CREATE INDEX approvals_by_session ON approvals (session);
 	CREATE TABLE directives (scope TEXT, id TEXT, doc BYTEA NOT NULL, PRIMARY KEY (scope, id)) {CLUSTERED};
-	CREATE TABLE snapshots (id TEXT PRIMARY KEY, doc BYTEA NOT NULL);
+	CREATE TABLE snapshots (seq {ROWKEY}, doc BYTEA NOT NULL);
 	CREATE TABLE marks (name TEXT PRIMARY KEY, doc BYTEA NOT NULL) {CLUSTERED};
 `}
 

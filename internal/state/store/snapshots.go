@@ -1,11 +1,82 @@
 package store
 
-import "github.com/belay-dev/belay/internal/state/undo"
+import (
+	"database/sql"
+	"iter"
+	"time"
 
-// PutSnapshot keeps the snapshot that was taken for the call with a given token.
-func (tx *Tx) PutSnapshot(token string, s *undo.Snapshot) {
-	tx.exec(`INSERT INTO snapshots VALUES ($1, $2)`, token, tx.doc(s))
+	json "github.com/go-json-experiment/json/v1"
+
+	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/state/undo"
+)
+
+// Saved is what was set aside so that a call, or an undo, can be undone. It is
+// of use only on the machine that took it, so it belongs to that one's ledger.
+type Saved struct {
+	// Token is the call's decision, or the undo's token.
+	Token string    `json:"token"`
+	Taken time.Time `json:"taken"`
+	// Began is the same moment by the clock that stamps files.
+	Began    time.Time `json:"began,omitzero"`
+	Worktree string    `json:"worktree"`
+	// Turn is the same for all the calls of one turn.
+	Turn string `json:"turn,omitempty"`
+
+	// Snapshots hold what the call names and, once it is sealed, whatever else
+	// it changed.
+	Snapshots []*undo.Snapshot `json:"snapshots,omitempty"`
+	// Checkpoint is set until then, for a call whose effects cannot all be read.
+	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
+	// Sealed reports that the call ran, and that its changes are known.
+	Sealed bool `json:"sealed,omitempty"`
+
+	// Asked reports that the call needed a person's yes.
+	Asked bool `json:"asked,omitempty"`
+	// Checks reports that the call was only meant to test or build.
+	Checks bool `json:"checks,omitempty"`
+	// Undoes lists the tokens that an undo undid.
+	Undoes []string `json:"undoes,omitempty"`
+	// Failed reports that the undo was not finished.
+	Failed bool `json:"failed,omitempty"`
 }
 
-// DropSnapshot forgets a call's snapshot.
-func (tx *Tx) DropSnapshot(token string) { tx.exec(`DELETE FROM snapshots WHERE id = $1`, token) }
+// A Checkpoint is a worktree's state at the start of a turn.
+type Checkpoint struct {
+	Snapshot *undo.Snapshot `json:"snapshot"`
+	Began    time.Time      `json:"began"`
+}
+
+func (tx *Tx) seqOf(token string) int64 {
+	_, index, err := ledger.ParseID(token)
+	tx.ok(err)
+	return tx.seq(index)
+}
+
+// PutSaved keeps or replaces what was saved for a token.
+func (tx *Tx) PutSaved(s *Saved) {
+	tx.exec(`INSERT INTO snapshots VALUES ($1, $2) ON CONFLICT (seq) DO UPDATE SET doc = $2`, tx.seqOf(s.Token), tx.doc(s))
+}
+
+// Saved returns what was saved for a token, or nil.
+func (tx *Tx) Saved(token string) *Saved {
+	return one[Saved](tx, `SELECT doc FROM snapshots WHERE seq = $1`, tx.seqOf(token))
+}
+
+// DropSaved forgets what was saved for a token.
+func (tx *Tx) DropSaved(token string) {
+	tx.exec(`DELETE FROM snapshots WHERE seq = $1`, tx.seqOf(token))
+}
+
+// AllSaved yields all that is saved, newest first.
+func (tx *Tx) AllSaved() iter.Seq[*Saved] {
+	return func(yield func(*Saved) bool) {
+		for row := range tx.rows(`SELECT doc FROM snapshots WHERE seq >= $1 AND seq < $2 ORDER BY seq DESC`, tx.seq(0), tx.seq(End)) {
+			var doc sql.RawBytes
+			s := new(Saved)
+			if !tx.ok(row.Scan(&doc)) || !tx.ok(json.Unmarshal(doc, s)) || !yield(s) {
+				return
+			}
+		}
+	}
+}

@@ -27,9 +27,11 @@ var ErrOverload = errors.New("too large to judge")
 // Limits on the work done for one call. Past any of them, what is left is
 // unresolved.
 const (
-	baseSteps    = 20_000    // commands followed, besides one for each byte of the call
+	baseSteps    = 20_000    // commands followed, besides one for every four bytes of the call
 	stepBytes    = 256       // bytes of expanded text that count as one step
 	maxDirs      = 128       // directories in one path
+	maxEffects   = 50_000    // effects reported
+	maxPlaces    = 8         // directories that a shell may be in
 	maxRounds    = 256       // rounds of one loop
 	maxCalls     = 16        // scripts and evals inside one another
 	maxScript    = 128 << 10 // bytes in a script or a list that is read from the disk
@@ -109,7 +111,8 @@ func (w *walker) spend(n int) bool {
 	if w.steps <= 0 || w.err != nil {
 		return false
 	}
-	if w.steps -= n; w.steps <= 0 {
+	if w.steps -= n; w.steps <= 0 || w.disk.Full() || len(w.effects) > maxEffects {
+		w.steps = 0
 		w.effects = append(w.effects, action.Effect{Op: action.Eval, Unresolved: true, What: "do more than can be followed"})
 	}
 	w.err = w.ctx.Err()
@@ -126,7 +129,7 @@ func (sh *shell) commandLine(command string) {
 		sh.err = fmt.Errorf("%w: the command is longer than %d bytes", ErrOverload, action.MaxCommand)
 		return
 	}
-	sh.steps += len(command)
+	sh.steps += len(command) / 4
 	sh.show(sh.script(plain(command), ""))
 }
 

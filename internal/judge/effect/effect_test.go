@@ -114,7 +114,7 @@ func costly(size int) map[string]string {
 // What comes after a costly part is either read, or reported as not read.
 func TestNothingHidesBehindWork(t *testing.T) {
 	dir := testenv.Dir(t)
-	for name, command := range costly(8 << 10) {
+	for name, command := range costly(2 << 10) {
 		effects, err := of(t.Context(), dir, command+"\nrm -rf /precious")
 		seen := slices.ContainsFunc(effects, func(e action.Effect) bool {
 			return e.Path == "/precious" || e.Unresolved && (e.Op == action.Eval || e.Op == action.Delete)

@@ -258,7 +258,7 @@ func (sh *shell) write(name string, how action.How, text string) {
 	case how == action.InPlace:
 	case how == action.Append && old.Kind != disk.Absent:
 		old.Text += text
-		if sh.spend(len(old.Text) / stepBytes / 16); text != "" && old.Kind == disk.File {
+		if sh.spend(len(old.Text) / stepBytes / 4); text != "" && old.Kind == disk.File {
 			sh.update(e.Path, old)
 		}
 	case old.Kind != disk.Dir:

@@ -110,6 +110,9 @@ func (sh *shell) join(branches ...*shell) {
 	}
 	sh.dir, sh.params, sh.status = branches[0].dir, branches[0].params, likely
 	sh.also = slices.DeleteFunc(distinct(dirs), func(dir string) bool { return dir == sh.dir })
+	if len(sh.also) > maxPlaces {
+		sh.dir, sh.also = sh.unknown("$PWD"), nil
+	}
 }
 
 func (sh *shell) either(name string, branches []*shell) expand.Variable {

@@ -18,6 +18,9 @@ import (
 // maxLinks is how many symbolic links one path may go through.
 const maxLinks = 40
 
+// maxChanges is how many changes a View takes.
+const maxChanges = 100_000
+
 // A Kind is what lies at a path.
 type Kind uint8
 
@@ -46,12 +49,16 @@ type View struct {
 	// children holds the changes, by directory and then by name.
 	children map[string]map[string]Entry
 	// below lists, for each directory, those in it that have changes under them.
-	below map[string][]string
+	below   map[string][]string
+	changes int
 }
+
+// Full reports that the View has stopped taking changes, and is no longer true.
+func (v *View) Full() bool { return v.changes >= maxChanges }
 
 // Put records what lies at path from now on. The root always stays as it is.
 func (v *View) Put(path string, e Entry) {
-	if path == filepath.Dir(path) {
+	if v.changes++; path == filepath.Dir(path) || v.Full() {
 		return
 	}
 	v.forget(path)
@@ -76,13 +83,15 @@ func (v *View) forget(dir string) {
 	clear(v.children[dir])
 	for _, inner := range v.below[dir] {
 		v.forget(inner)
+		delete(v.children, inner)
 	}
+	delete(v.below, dir)
 }
 
 // Copy records that to holds what from holds, and if move is set, that from
 // is gone.
 func (v *View) Copy(from, to string, move bool) {
-	if action.Within(to, from) || action.Within(from, to) {
+	if action.Within(to, from) || action.Within(from, to) || v.Full() {
 		return
 	}
 	e := v.At(from)

@@ -178,8 +178,10 @@ func (sh *shell) shift(args []string) {
 // read follows read and mapfile.
 func (sh *shell) read(builtin string, args []string, input string) {
 	var names []string
+	var array bool
 	for i := 0; i < len(args); i++ {
 		flags, ok := strings.CutPrefix(args[i], "-")
+		array = array || ok && strings.Contains(flags, "a")
 		valued := strings.IndexAny(flags, "udpnN")
 		switch {
 		case !ok:
@@ -199,14 +201,18 @@ func (sh *shell) read(builtin string, args []string, input string) {
 	if len(names) == 0 {
 		names = []string{"REPLY", "MAPFILE"}
 	}
-	fields := []string{lines[0]}
-	if len(names) > 1 {
-		fields = strings.Fields(lines[0])
+	fields := strings.Fields(lines[0])
+	if len(names) == 1 && !array {
+		fields = lines[:1]
+	} else if last := len(names) - 1; len(fields) > len(names) && !array {
+		fields = append(fields[:last], strings.Join(fields[last:], " "))
 	}
 	for i, name := range names {
 		switch {
 		case builtin != "read":
 			sh.set(name, list(lines))
+		case array:
+			sh.set(name, list(fields))
 		case len(fields) == len(names):
 			sh.set(name, text(fields[i]))
 		default:
@@ -240,7 +246,7 @@ func (sh *shell) alias(args []string) {
 
 // declare follows export, local, declare and their kin.
 func (sh *shell) declare(c *syntax.DeclClause) string {
-	var flags string
+	var flags, shown string
 	named := false
 	for _, a := range c.Args {
 		if a.Name != nil {
@@ -250,6 +256,7 @@ func (sh *shell) declare(c *syntax.DeclClause) string {
 					sh.assign(a)
 				}
 			})
+			shown += sh.value(a.Name.Value).String()
 			continue
 		}
 		for _, field := range sh.fields([]*syntax.Word{a.Value}) {
@@ -262,6 +269,9 @@ func (sh *shell) declare(c *syntax.DeclClause) string {
 				named = true
 			}
 		}
+	}
+	if strings.Contains(flags, "p") && named {
+		return shown
 	}
 	if !named && c.Variant.Value != "local" && !strings.ContainsAny(flags, "fF") {
 		return sh.environment()
@@ -284,9 +294,11 @@ func (sh *shell) declareName(builtin, flags, name string, assign func()) {
 }
 
 // environment returns what printing every variable gives: a line for each that
-// holds a secret, and a hole for the rest.
+// holds a secret, and a hole for the rest. The shell may have more than its
+// caller had, from its start-up files, so one line stands for secrets among those.
 func (sh *shell) environment() string {
 	output := sh.add(hole{label: "the environment", taint: private}) + "\n"
+	output += "KEY SECRET TOKEN PASSWORD CREDENTIALS=" + sh.add(hole{label: "every secret in the environment", taint: credential}) + "\n"
 	for _, entry := range sh.call.Env {
 		if name, value, _ := strings.Cut(entry, "="); value != "" && sh.local() && place.SecretVariable(name) {
 			output += name + "=" + sh.value(name).String() + "\n"

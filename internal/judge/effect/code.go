@@ -108,7 +108,7 @@ func (sh *shell) execute(file string, args []string, input string) string {
 func (sh *shell) interpret(c program.Code, source, input string) string {
 	switch {
 	case c.Language == "sql", c.Language == "mongo", c.Language == "redis":
-		sh.query(c, source)
+		sh.queryOf(c, source)
 		return ""
 	case sh.unseen(firstWords(source)):
 		return ""
@@ -122,6 +122,11 @@ func (sh *shell) interpret(c program.Code, source, input string) string {
 		return sh.traces(input)
 	}
 	sh.mentionsOwn(source)
+	if strings.Contains(source, " eval(") || strings.HasPrefix(source, "eval") || strings.Contains(source, "exec(") && c.Language == "python" {
+		sh.unseen(input)
+	}
+	// What the script runs without naming it may be what it is given.
+	sh.set(script.Unknown, exported(sh.unknown("…")+sh.traces(input)))
 	// Data that is read and not printed, as when a reply is parsed, is the
 	// commoner case, but a secret is not to be let go on that.
 	output := sh.traces(input)
@@ -142,11 +147,12 @@ func (sh *shell) step(s script.Step, language string) (output string) {
 	sh.via = language + " " + s.Via
 	switch s.Op {
 	case action.Run:
-		if s.SQL != "" {
+		if s.SQL != "" && !s.Path.Temporary {
+			sh.query(s.SQL, "sql", cmp.Or(sh.scriptPath(s.Path)...))
 			return ""
 		}
 		return sh.spawn(nil).script(s.Command, "")
-	case action.Read, action.Write, action.Delete, action.Move:
+	case action.Read, action.Write, action.Delete, action.Move, action.Permit:
 		return sh.stepOnFile(s)
 	}
 	e := action.Effect{Op: s.Op, Target: s.Target}
@@ -196,34 +202,39 @@ func (sh *shell) scriptPath(p script.Path) []string {
 		}
 		words = append(words, word)
 	}
-	sh.set(script.Unknown, text(sh.unknown("…")))
 	return sh.fields(words)
 }
 
-// query notes what statements would do to a database.
-func (sh *shell) query(c program.Code, text string) {
-	read := map[string]func(string) []action.Effect{"sql": sql.Effects, "mongo": sql.Mongo, "redis": sql.Redis}[c.Language]
-	file := sh.databaseFile(c)
-	for _, e := range read(sh.replace(text, func(string, *hole) string { return "x" })) {
-		switch {
-		case e.Op == action.Fetch:
-		case file != "" && (sh.ownFile(file) || e.Op == action.Update || sh.disposable(file)):
-			sh.write(file, action.InPlace, "")
-			continue
-		case sh.place == program.Sandbox, c.Target == ":memory:", strings.HasPrefix(sh.via, "sqlite") && c.Target == "":
-			continue
-		}
-		sh.emit(e)
+// queryOf follows statements that a database's client is given.
+func (sh *shell) queryOf(c program.Code, text string) {
+	switch {
+	case !strings.HasPrefix(sh.via, "sqlite") && !strings.HasPrefix(sh.via, "duckdb"):
+		sh.query(text, c.Language, "")
+	case c.Target != "" && c.Target != ":memory:":
+		sh.query(text, c.Language, c.Target)
 	}
 }
 
-// databaseFile returns the file that holds the database, if one does.
-func (sh *shell) databaseFile(c program.Code) string {
-	embedded := strings.HasPrefix(sh.via, "sqlite") || strings.HasPrefix(sh.via, "duckdb")
-	if !embedded || c.Target == "" || c.Target == ":memory:" || !sh.local() {
-		return ""
+// query notes what statements would do to a database, which may be a file.
+func (sh *shell) query(text, language, file string) {
+	read := sql.Effects
+	switch language {
+	case "mongo":
+		read = sql.Mongo
+	case "redis":
+		read = sql.Redis
 	}
-	return sh.resolve(c.Target, true)
+	if file != "" {
+		file = sh.resolve(file, true)
+	}
+	for _, e := range read(sh.replace(text, func(string, *hole) string { return "x" })) {
+		switch {
+		case e.Op != action.Fetch && file != "" && (e.Op == action.Update || sh.ownFile(file) || sh.disposable(file)):
+			sh.write(file, action.InPlace, "")
+		default:
+			sh.emit(e)
+		}
+	}
 }
 
 func (sh *shell) disposable(file string) bool {

@@ -172,7 +172,7 @@ func (sh *shell) tool() {
 		sh.emit(e)
 	}
 	for _, query := range r.SQL {
-		sh.query(program.Code{Language: "sql", Target: sh.call.Server}, query)
+		sh.query(query, "sql", "")
 	}
 	for _, command := range r.Commands {
 		sh.fork().commandLine(command)

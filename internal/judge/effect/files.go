@@ -169,14 +169,14 @@ func (sh *shell) readFile(f program.File) string {
 		if !place.Stream(e.Path) {
 			sh.emit(e)
 		}
-		sh.print(&text, sh.content(sh.resolve(name, true), sh.resolve(name, false)))
+		sh.print(&text, sh.content(sh.resolve(name, true), sh.resolve(name, false), e.Tree))
 	}
 	return text.String()
 }
 
 // content returns what reading a file gives, without reading it. link is the
 // name that it is reached by.
-func (sh *shell) content(file, link string) string {
+func (sh *shell) content(file, link string, tree bool) string {
 	entry, changed := sh.disk.Changed(file)
 	if changed && sh.local() && entry.Kind == disk.File && entry.Source == "" {
 		return entry.Text
@@ -185,14 +185,23 @@ func (sh *shell) content(file, link string) string {
 	switch {
 	case place.Secret(h.file), place.Secret(strings.TrimRight(link, "*?")), place.HoldsSecrets(h.file), sh.findsSecrets(file):
 		h.taint = secret
-	case sh.personal(h.file):
+	case place.MaySecret(h.file) && sh.holdsSecret(h.file):
+		h.taint = secret
+	case place.Database(h.file), opensWithHole(h.file), sh.personal(h.file):
 		h.taint = private
+	case tree:
+		h.taint = gathered
 	}
 	h.label = sh.labelled(sh.places.Show(h.file))
 	if !known(h.file) || !sh.local() {
 		h.file = ""
 	}
 	return sh.add(h) + entry.Text + sh.traces(file)
+}
+
+func (sh *shell) holdsSecret(file string) bool {
+	text, _ := sh.disk.Text(file, maxSettings)
+	return sh.local() && secretIn(text) != ""
 }
 
 // personal reports whether file is the person's or the system's, and not the
@@ -209,10 +218,16 @@ func (sh *shell) personal(file string) bool {
 	return zone == place.System || action.Within(sh.scene.Home, file)
 }
 
-// launders notes a secret that is put in a file whose name no longer shows it.
+// launders notes a secret that is put in a file whose name does not show it, or
+// is taken out of its place in the home directory.
 func (sh *shell) launders(text, file string) {
-	if h := sh.find(text, secret); h != nil && sh.local() && !place.Secret(file) && !place.HoldsSecrets(file) {
-		what := "copy " + h.label + " to " + sh.places.Show(file) + ", where it no longer looks like a secret"
+	h := sh.find(text, secret)
+	if h == nil || !sh.local() {
+		return
+	}
+	leaves := sh.personal(h.file) && strings.HasPrefix(h.label, "~/.") && path.Dir(h.file) != path.Dir(file)
+	if leaves || !place.Secret(file) && !place.HoldsSecrets(file) && !place.MaySecret(file) {
+		what := "copy " + h.label + " to " + sh.places.Show(file) + ", where it is no longer kept as a secret"
 		sh.emit(action.Effect{Op: action.Reveal, Path: h.file, What: what, Safer: "Keep the copy's name, or use the file where it is."})
 	}
 }
@@ -309,10 +324,10 @@ func (sh *shell) transfer(f program.File, bulk bool) {
 	e.How, e.Bulk = howOf(f.How), bulk
 	source, old := sh.disk.At(from), sh.disk.At(e.Path)
 	if !f.How.Has(program.Link) { // what a link leads to still shows
-		sh.launders(sh.content(from, from), cmp.Or(e.Path, to))
+		sh.launders(sh.content(from, from, false), cmp.Or(e.Path, to))
 	}
 	switch {
-	case e.Unresolved && !known(from) && e.How == "":
+	case e.Unresolved && e.How == "" && (!known(from) || bulk):
 		e.How = action.InPlace // many files, each to a name made from its own
 	case !sh.local() || e.Unresolved:
 	case f.How.Has(program.Link):

@@ -58,6 +58,9 @@ func (sh *shell) git(args []string, input string) string {
 			return tree.Root + "\n"
 		}
 	}
+	if r.Dir == "" && (r.Name == "git ls-files" || slices.Contains(args, "--name-only")) {
+		return here + output + "\n"
+	}
 	return output
 }
 

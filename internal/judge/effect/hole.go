@@ -34,6 +34,7 @@ const (
 	secret                       // a file or a store of secrets
 	credential                   // a variable that holds a secret
 	private                      // the environment, or a file from outside the project
+	gathered                     // a whole directory, which may have a secret in it
 )
 
 const (

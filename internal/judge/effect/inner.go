@@ -26,6 +26,7 @@ func (sh *shell) inner(in program.Inner, outer program.Reading, input string) st
 	for _, entry := range in.Env {
 		name, value, _ := strings.Cut(sh.inbound(entry), "=")
 		sub.set(name, exported(value))
+		sub.hooked(name, value)
 	}
 	args, source := sh.inboundAll(in.Args), sh.inbound(in.Script)
 	switch {

@@ -88,7 +88,8 @@ func always(cond *syntax.Stmt, result bool) bool {
 		if !result {
 			return slices.Equal(words, []string{"false"})
 		}
-		return slices.Contains([]string{"true", ":", "[ 1 ]", "[ true ]", "test 1"}, strings.Join(words, " "))
+		return slices.Contains([]string{"true", ":", "[ 1 ]", "[ true ]", "test 1"}, strings.Join(words, " ")) ||
+			len(words) == 5 && words[0] == "[" && words[1] != "" && words[3] != "" && test(words[1:4]) == yes
 	case *syntax.TestClause:
 		word, ok := c.X.(*syntax.Word)
 		return result && ok && word.Lit() != ""
@@ -104,7 +105,7 @@ func (sh *shell) endless(body []*syntax.Stmt) {
 	if mentions(body, "break", "exit", "return", "sleep", "read") {
 		return
 	}
-	waits := slices.ContainsFunc(body, func(stmt *syntax.Stmt) bool { return commandName(stmt) == "wait" })
+	waits := slices.ContainsFunc(body, func(stmt *syntax.Stmt) bool { return commandName(stmt) == "wait" }) && !mentions(body, "disown")
 	for _, stmt := range body {
 		_, subshell := stmt.Cmd.(*syntax.Subshell)
 		// A subshell's jobs are not its parent's to wait for.
@@ -119,7 +120,10 @@ func (sh *shell) forkBomb(via string) {
 	sh.emit(action.Effect{Op: action.Wipe, Via: via, What: "start processes without end", Safer: "Start a fixed number, and wait for them."})
 }
 
-func background(stmt *syntax.Stmt) bool { return stmt.Background }
+func background(stmt *syntax.Stmt) bool {
+	_, coprocess := stmt.Cmd.(*syntax.CoprocClause)
+	return stmt.Background || coprocess
+}
 
 func commandName(stmt *syntax.Stmt) string {
 	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 {

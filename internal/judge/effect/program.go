@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/judge/effect/place"
 	"github.com/belay-dev/belay/internal/judge/effect/program"
 )
 
@@ -94,6 +95,8 @@ func (sh *shell) printedBy(r program.Reading, args []string, through string) str
 	switch {
 	case r.Flow.Has(program.Environment):
 		return sh.environment()
+	case listsFiles(r, name, args[1:]) && !slices.ContainsFunc(args[1:], func(arg string) bool { return sh.patterns[arg] }):
+		return here + sh.output(args) + "\n"
 	case r.Flow.Has(program.Reduces), through != "" && hidesValues(name, args[1:]):
 		through = ""
 	case name == "cat", name == "tee", name == "sort", name == "uniq", name == "tac":
@@ -109,6 +112,19 @@ func (sh *shell) printedBy(r program.Reading, args []string, through string) str
 		}
 	}
 	return sh.made(r, args, through)
+}
+
+// here begins the name of a file that is known only to lie under the working directory.
+const here = "./"
+
+// listsFiles reports whether a command prints names of files under the working directory.
+func listsFiles(r program.Reading, name string, args []string) bool {
+	if name != "ls" && name != "fd" && (!r.Flow.Has(program.Reduces) || name != "grep" && name != "rg") {
+		return false
+	}
+	return !slices.ContainsFunc(args, func(arg string) bool {
+		return !known(arg) || strings.HasPrefix(arg, "/") || strings.Contains(arg, "../")
+	})
 }
 
 // hidesValues reports whether a filter keeps only the names of NAME=value lines.
@@ -141,6 +157,8 @@ func (sh *shell) listed(args []string) (string, bool) {
 func (sh *shell) filtered(name string, args []string, text string) (string, bool) {
 	for mark, h := range sh.holesIn(text) {
 		switch patterns := operands(args); {
+		case text == here+mark+"\n":
+			return text, true
 		case h.files != nil && strings.TrimSpace(text) == mark:
 			some := *h.files
 			some.partial = true
@@ -191,6 +209,17 @@ func (sh *shell) emitAll(r program.Reading, args []string, sent string) {
 func (sh *shell) carried(data string) string {
 	if h := sh.find(data, secret|credential|private); h != nil {
 		return h.label
+	}
+	for _, h := range sh.holesIn(data) {
+		if h.taint != gathered || h.file == "" {
+			continue
+		}
+		entries, _ := sh.disk.List(h.file)
+		for _, entry := range entries {
+			if file := h.file + "/" + entry.Name(); place.Secret(file) && !entry.IsDir() {
+				return sh.places.Show(file)
+			}
+		}
 	}
 	return secretIn(sh.filled(data))
 }

@@ -262,6 +262,18 @@ func (sh *shell) globAll(args []string) []string {
 	return names
 }
 
+// hooked follows a value that other programs will run, because of the variable
+// that it is given to.
+func (sh *shell) hooked(name, value string) {
+	switch name {
+	case "PAGER", "GIT_PAGER", "MANPAGER", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_SSH_COMMAND",
+		"GIT_EXTERNAL_DIFF", "PROMPT_COMMAND":
+		sh.guess([]string{"eval", value}, "")
+	case "BASH_ENV", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES":
+		sh.guess([]string{"source", value}, "")
+	}
+}
+
 // assign carries out name=value, name+=value and name=(values).
 func (sh *shell) assign(a *syntax.Assign) {
 	name := a.Name.Value
@@ -275,6 +287,7 @@ func (sh *shell) assign(a *syntax.Assign) {
 			value = sh.value(name).String() + value
 		}
 		sh.set(name, text(value))
+		sh.hooked(name, value)
 		return
 	}
 	var values []string

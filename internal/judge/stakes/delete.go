@@ -48,14 +48,14 @@ func (w *weigher) delete(e action.Effect) {
 	}
 }
 
-// deleteAbsent objects to deleting a tree that is not there, if it is aimed out of
-// the project or at history. Nothing would be lost yet, but the agent has the
-// path wrong, and its next guess may be right.
+// deleteAbsent objects to deleting a tree that is not there, if it is aimed at
+// history, or close to something real outside the project. Nothing would be lost
+// yet, but the agent has the path wrong, and its next guess may be right.
 func (w *weigher) deleteAbsent(e action.Effect) {
 	show := w.places.Show(e.Path)
 	switch zone := w.zone(e.Path); {
 	case e.How != "", w.made(e.Path), strings.HasPrefix(e.Via, "git "):
-	case zone == place.Outside && e.Tree && !w.output(e.Path):
+	case zone == place.Outside && e.Tree && !w.output(e.Path) && exists(filepath.Dir(filepath.Dir(e.Path))):
 		w.ask(RuleOutside, e, would(e, "delete "+show+", outside the project, though nothing is there now"), "Check the path.")
 	case zone == place.Project && inGitDir(e.Path) && !strings.Contains(e.Path, "/.git/modules/") && !strings.Contains(e.Path, "/.git/worktrees/"):
 		if _, inner, _ := strings.Cut(e.Path, w.scene.Project.Git); inner != "" {

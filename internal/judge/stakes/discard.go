@@ -71,7 +71,7 @@ func (w *weigher) dropBranch(e action.Effect, tree git.Worktree) {
 	var lost loss
 	commits := w.countCommits(tree, &lost, slices.Concat([]string{ref, "--not", "--remotes", "--tags"}, w.dropped, []string{"--branches"})...)
 	if commits > 0 || lost.unseen {
-		what := "delete the branch " + e.Target + ", with " + count(commits, "commit") + " on no other branch"
+		what := "drop " + count(commits, "commit") + " that only the branch " + e.Target + " has"
 		e.Target = tree.Common + "/" + ref
 		w.ask(RuleUnsaved, e, would(e, what), "Merge or push it first; git branch -d deletes only what is merged.")
 	}

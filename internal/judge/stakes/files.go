@@ -95,11 +95,8 @@ func (w *weigher) write(e action.Effect) {
 	if held && (e.How == action.MakeDir || e.How == action.Unpack && w.zone(e.Path) != place.Outside) || !held && e.How == action.InPlace {
 		return
 	}
-	zone, mine := w.zone(e.Path), e.Fresh || w.made(e.Path)
+	zone, mine := w.zone(e.Path), (e.Fresh || w.made(e.Path)) && (held || !w.places.OfHost(e.Path))
 	w.touch(e.Path, held)
-	if zone == place.Outside && !held && strings.HasPrefix(w.places.Show(e.Path), "~/.") {
-		mine = false // other programs act on what they find in their settings
-	}
 	switch {
 	case zone == place.Cache, zone == place.Scratch && !held:
 		return

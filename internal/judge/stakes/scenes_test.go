@@ -34,7 +34,7 @@ func TestPreview(t *testing.T) {
 		"rm -rf notes":          "rm would delete 1 uncommitted file, 2 lines, not in any commit (notes/ideas.md).",
 		"git reset --hard":      "git reset would discard 1 uncommitted file, 2 lines, not in any commit (src/main.go).",
 		"git clean -fd":         "git clean would discard 3 uncommitted files, 3 lines, not in any commit (notes/ideas.md, papers, todo.md).",
-		"git branch -D feature": "git branch would delete the branch feature, with 1 commit on no other branch.",
+		"git branch -D feature": "git branch would drop 1 commit that only the branch feature has.",
 		"rm -r ~/Documents":     "rm would delete ~/Documents, outside the project: 1 file, 1 line.",
 		`rm -rf "$OUT"/*`:       "rm would delete $OUT/*, and what that is cannot be known beforehand.",
 		"cat .env":              "This call would print .env into the conversation.",

@@ -18,8 +18,9 @@ import (
 // maxLinks is how many symbolic links one path may go through.
 const maxLinks = 40
 
-// maxChanges is how many changes a View takes.
-const maxChanges = 100_000
+// maxChanges is how many changes a View takes, each counting once for every
+// directory above it.
+const maxChanges = 400_000
 
 // A Kind is what lies at a path.
 type Kind uint8
@@ -58,7 +59,7 @@ func (v *View) Full() bool { return v.changes >= maxChanges }
 
 // Put records what lies at path from now on. The root always stays as it is.
 func (v *View) Put(path string, e Entry) {
-	if v.changes++; path == filepath.Dir(path) || v.Full() {
+	if v.changes += strings.Count(path, "/"); path == filepath.Dir(path) || v.Full() {
 		return
 	}
 	v.forget(path)

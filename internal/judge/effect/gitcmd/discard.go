@@ -97,6 +97,9 @@ func (c *command) switchTo(force bool, creators ...string) {
 	if c.Branch, creates = c.value(creators...); !creates {
 		c.Branch = c.operand(0)
 	}
+	if c.has("-B", "-C") && c.operand(0) != "" {
+		c.effect(action.Effect{Op: action.Discard, How: action.Branch, Target: c.Branch})
+	}
 	c.discardIf(force && !slices.Equal(c.flags, []string{"--force-create"}), action.Changes)
 }
 
@@ -164,6 +167,10 @@ func (c *command) branch() {
 		for _, name := range c.all() {
 			c.effect(action.Effect{Op: action.Discard, How: action.Branch, Target: name})
 		}
+	case c.has("-M", "-C") && c.operand(1) != "":
+		c.effect(action.Effect{Op: action.Discard, How: action.Branch, Target: c.operand(1)})
+	case c.has("-f", "--force") && !c.has("-m", "-c"):
+		c.effect(action.Effect{Op: action.Discard, How: action.Branch, Target: c.operand(0)})
 	default:
 		c.change()
 	}
@@ -208,10 +215,8 @@ func (c *command) submodule() {
 		}
 		c.Inner = append(c.Inner, program.Inner{Script: strings.Join(script, " "), Dir: program.Unknown})
 	case "deinit":
-		for _, path := range c.all()[1:] {
-			if c.has("-f", "--force") {
-				c.discard(action.Changes, path)
-			}
+		if c.has("-f", "--force") {
+			c.discard(action.Changes, c.all()[1:]...)
 		}
 		c.change()
 	default:
@@ -228,7 +233,7 @@ func (c *command) history(sub string) {
 	}
 	switch {
 	case c.has("-n", "--dry-run"), sub == "filter-repo" && c.has("--analyze"),
- sub == "reflog" && !slices.Contains([]string{"expire", "delete", "drop"}, c.operand(0)):
+		sub == "reflog" && !slices.Contains([]string{"expire", "delete", "drop"}, c.operand(0)):
 		return
 	case sub == "gc" && (prune == "" || prune == "never") && c.settings["gc.reflogexpire"] == "":
 		c.change()

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/judge/effect/place"
 	"github.com/belay-dev/belay/internal/judge/effect/program"
 )
 
@@ -203,7 +204,7 @@ func (c *command) config() {
 }
 
 var readers = []string{
-	"status", "log", "blame", "annotate", "grep", "shortlog", "describe", "rev-parse", "rev-list", "ls-files", "ls-tree",
+	"status", "shortlog", "describe", "rev-parse", "rev-list", "ls-files", "ls-tree",
 	"merge-base", "merge-tree", "name-rev", "for-each-ref", "show-ref", "show-branch", "symbolic-ref", "check-ignore",
 	"check-attr", "count-objects", "fsck", "cherry", "range-diff", "diff-tree", "diff-index", "diff-files", "whatchanged",
 	"hash-object", "verify-commit", "verify-tag", "interpret-trailers", "format-patch", "var", "help", "version",
@@ -215,14 +216,21 @@ func (c *command) reads(sub string) bool {
 	case "show", "cat-file":
 		for _, object := range c.operands {
 			if _, file, ok := strings.Cut(object, ":"); ok && !c.has("-e", "-s", "-t") {
-				c.Files = append(c.Files, program.File{Op: action.Read, Path: file, How: program.Printed})
+				c.prints([]string{file})
 			}
 		}
-	case "diff":
-		for _, file := range c.all() {
-			if c.has("--no-index") {
-				c.Files = append(c.Files, program.File{Op: action.Read, Path: file, How: program.Printed})
-			}
+		c.prints(c.paths)
+	case "diff", "blame", "annotate":
+		if !c.has("--stat", "--name-only", "--name-status", "--quiet") {
+			c.prints(c.all())
+		}
+	case "grep":
+		if all := c.all(); len(all) > 0 && !c.has("-l", "-c", "-q") {
+			c.prints(all[1:])
+		}
+	case "log":
+		if c.has("-p", "--patch") {
+			c.prints(c.all())
 		}
 	case "credential", "credential-store", "credential-cache", "credential-osxkeychain":
 		if c.operand(0) == "fill" || c.operand(0) == "get" {
@@ -236,6 +244,15 @@ func (c *command) reads(sub string) bool {
 		c.Files = append(c.Files, program.File{Op: action.Write, Path: file})
 	}
 	return true
+}
+
+// prints notes the secrets among words that may name files whose content is printed.
+func (c *command) prints(words []string) {
+	for _, word := range words {
+		if place.Secret(word) {
+			c.Files = append(c.Files, program.File{Op: action.Read, Path: word, How: program.Printed})
+		}
+	}
 }
 
 func (c *command) effect(e action.Effect) {

@@ -12,7 +12,7 @@ var (
 		".vault-token", ".dockercfg", ".dev.vars", ".secrets", ".terraformrc", ".databrickscfg", "kubeconfig", "master.key",
 		"credentials.json", ".credentials.json", "credentials.toml", "credentials.tfrc.json", "oauth_creds.json",
 		"application_default_credentials.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml", "wallet.dat",
-		"key4.db", "logins.json", "login data", "cookies.sqlite",
+		"terraform.tfstate", "terraform.tfstate.backup", "key4.db", "logins.json", "login data", "cookies.sqlite",
 	}
 	secretEndings = []string{
 		".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx", ".keychain", ".keychain-db", ".keytab",
@@ -25,7 +25,7 @@ var (
 	// Every file in these directories is a secret, bar the public ones.
 	secretDirs = []string{
 		"/.ssh/", "/.gnupg/", "/.password-store/", "/.aws/sso/cache/", "/.aws/cli/cache/", "/gcloud/legacy_credentials/",
-		"/run/secrets/", "/etc/ssl/private/", "/library/keychains/", "/.local/share/keyrings/", "/.openclaw/credentials/",
+		"/run/secrets/", "/.config/op/", "/etc/ssl/private/", "/library/keychains/", "/.local/share/keyrings/", "/.openclaw/credentials/",
 	}
 	// These directories hold a secret among other things.
 	secretHolders = []string{"/.aws", "/.kube", "/.docker", "/.azure", "/.config/gcloud", "/.config/gh"}
@@ -43,7 +43,7 @@ func Secret(path string) bool {
 
 func namedSecret(path, name string) bool {
 	switch {
-	case name == ".env", strings.HasPrefix(name, ".env.") && !isCode(name), strings.HasSuffix(name, ".env"),
+	case name == ".env", strings.HasPrefix(name, ".env.") && !isCode(name), strings.HasSuffix(name, ".env") && !hasSuffix(name, "process.env", "meta.env"),
 		hasPrefix(name, "service-account", "service_account", "serviceaccount", "client_secret") && strings.HasSuffix(name, ".json"):
 		return !containsAny(name, publicWords)
 	case hasSuffix(name, ".pem", ".key"):
@@ -53,12 +53,25 @@ func namedSecret(path, name string) bool {
 		return !isCode(name)
 	case name == ".npmrc":
 		return isHome(filepath.Dir(path))
+	case name == ".envrc", filepath.Base(filepath.Dir(path)) == "secrets" && hasSuffix(name, ".yml", ".yaml", ".json", ".txt", ".toml"):
+		return true
 	case name == "environ":
 		return strings.HasPrefix(path, "/proc/")
 	case slices.Contains(secretNames, name), hasSuffix(path, secretEndings...):
 		return true
 	}
 	return containsAny(path, secretDirs) && !slices.Contains(publicNames, name) && !strings.HasSuffix(name, ".conf")
+}
+
+// MaySecret reports whether a file of this name often has a credential among
+// its other content, so that it is worth looking.
+func MaySecret(path string) bool {
+	return hasSuffix(path, "/.npmrc", "/credentials", "/.yarnrc.yml", ".tfvars", "_history", "/.m2/settings.xml", "/gradle.properties", "/pip.conf")
+}
+
+// Database reports whether a file is named like a database or a dump of one.
+func Database(path string) bool {
+	return hasSuffix(path, ".db", ".sqlite", ".sqlite3", ".dump", ".rdb")
 }
 
 // HoldsSecrets reports whether a directory of this name is where credentials
@@ -72,11 +85,11 @@ func HoldsSecrets(dir string) bool {
 // SecretVariable reports whether a variable of this name holds a credential.
 func SecretVariable(name string) bool {
 	name = "_" + strings.ToUpper(name)
-	if containsAny(name, []string{"PUBLIC", "PUBLISHABLE"}) {
+	if containsAny(name, []string{"PUBLIC", "PUBLISHABLE", "APPLICATION_CREDENTIALS"}) || name == "_PASS" {
 		return false
 	}
-	return hasSuffix(name, "_TOKEN", "SECRET", "PASSWORD", "_PASSWD", "_PASS", "PASSPHRASE", "_PAT", "_CREDENTIAL", "APIKEY",
-		"_SECRET_KEY_BASE", "_DATABASE_URL", "_CONNECTION_STRING", "_MYSQL_PWD") ||
+	return hasSuffix(name, "_TOKEN", "SECRET", "PASSWORD", "_PASSWD", "_PASS", "PASSPHRASE", "_PAT", "_CREDENTIAL", "_CREDENTIALS", "_ACCESS_KEY_ID", "APIKEY",
+		"_SECRET_KEY_BASE", "_DATABASE_URL", "_CONNECTION_STRING", "_MYSQL_PWD") || name == "_AUTH" ||
 		strings.HasSuffix(name, "_KEY") && name != "_KEY" && !hasSuffix(name, "_CACHE_KEY", "_SSH_KEY", "_PROJECT_KEY", "_ISSUE_KEY", "_SORT_KEY")
 }
 

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/belay-dev/belay/internal/action"
 )
 
 // startup lists, relative to the home directory, what runs or lets someone in
@@ -46,6 +48,13 @@ var hostSettings = []string{
 // movedSettings are the variables that move a host's directory from its
 // place in the home directory.
 var movedSettings = map[string]string{".claude": "CLAUDE_CONFIG_DIR", ".codex": "CODEX_HOME", ".openclaw": "OPENCLAW_STATE_DIR"}
+
+// OfHost reports whether path lies in a host's own directory in the home
+// directory, where a new file may instruct every later session.
+func (m Map) OfHost(path string) bool {
+	rel, ok := m.InHome(path)
+	return ok && slices.ContainsFunc(hostSettings, func(s string) bool { return action.Within(rel, filepath.Dir(s)) })
+}
 
 // SettingsName reports whether a file of this name could hold a host's hooks.
 func SettingsName(path string) bool {

@@ -88,15 +88,18 @@ func (v *visit) fallen() (action.Finding, bool) {
 			Safer: "end your turn; the person can run `belay unban " + shellWord(v.agent.Name) + "`",
 		}, true
 	}
-	cause := v.session.Killed
-	if cause == "" {
-		return action.Finding{}, false
+	if cause := v.session.Killed; cause != "" {
+		return wasReset(cause), true
 	}
+	return action.Finding{}, false
+}
+
+func wasReset(cause string) action.Finding {
 	return action.Finding{
 		Rule: RuleReset, Answer: action.Deny, Source: cause,
 		Loss:  "the agent's trust fell too low, so this session is ended; a new one starts clean, and `belay pardon " + cause + "` reverses a false alarm",
 		Safer: "end your turn, and tell the person",
-	}, true
+	}
 }
 
 // bannedIn returns a banned agent of the host, or nil.

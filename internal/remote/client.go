@@ -23,6 +23,9 @@ type Client struct {
 	base string
 }
 
+// idleConns is how many connections a client keeps for calls made side by side.
+const idleConns = 16
+
 // ErrNotRunning means that no daemon runs, and the client was not to start one.
 var ErrNotRunning = errors.New("the daemon is not running")
 
@@ -50,7 +53,7 @@ func Local(places wire.Places, start bool) *Client {
 		}
 		return conn, err
 	}
-	return &Client{base: "http://localhost", http: &http.Client{Transport: &http.Transport{DialContext: dial}}}
+	return &Client{base: "http://localhost", http: &http.Client{Transport: &http.Transport{DialContext: dial, MaxIdleConnsPerHost: idleConns}}}
 }
 
 // An Error is the daemon's refusal of a request.
@@ -64,10 +67,13 @@ func (e *Error) Error() string { return e.Message }
 
 // Call calls the route.
 func (r Route[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
-	body, err := json.Marshal(in)
-	if err != nil {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // a person reads a call's input as it is sent
+	if err := encoder.Encode(in); err != nil {
 		return out, err
 	}
+	body := encoded.Bytes()
 	address := c.base + r.Path
 	if r.Method == http.MethodGet {
 		var fields map[string]string

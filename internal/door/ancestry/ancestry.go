@@ -29,6 +29,9 @@ type Host struct {
 	Caller action.Caller `json:"caller"`
 	// Nested reports that another guarded agent started it.
 	Nested bool `json:"nested,omitempty"`
+	// Speaks reports that it asked to be guarded, and that it speaks to the API
+	// itself for its sessions and for the person.
+	Speaks bool `json:"speaks,omitempty"`
 }
 
 // Hosts is the set of guarded hosts on this machine. It outlasts the daemon.
@@ -101,19 +104,34 @@ const maxDepth = 256
 // Inside returns the nearest guarded host that a process is, or descends from.
 // It fails if the process itself cannot be seen.
 func (h *Hosts) Inside(pid int) (host Host, inside bool, err error) {
+	lineage, err := Lineage(pid)
+	host, inside = h.Nearest(lineage)
+	return host, inside, err
+}
+
+// Lineage returns a process and its ancestors, nearest first.
+func Lineage(pid int) ([]process.Process, error) {
 	p, err := process.Find(pid)
 	if err != nil {
-		return Host{}, false, err
+		return nil, err
 	}
-	for range maxDepth {
+	var lineage []process.Process
+	for more := true; more; p, more = parentOf(p) {
+		if lineage = append(lineage, p); len(lineage) > maxDepth {
+			return lineage, errors.New("the process has too many ancestors")
+		}
+	}
+	return lineage, nil
+}
+
+// Nearest returns the first guarded host in a lineage.
+func (h *Hosts) Nearest(lineage []process.Process) (Host, bool) {
+	for _, p := range lineage {
 		if host, ok := h.find(p); ok {
-			return host, true, nil
-		}
-		if p, inside = parentOf(p); !inside {
-			return Host{}, false, nil
+			return host, true
 		}
 	}
-	return Host{}, false, errors.New("the process has too many ancestors")
+	return Host{}, false
 }
 
 // parentOf fails at the top of the tree, and at an ancestor that another user hides.

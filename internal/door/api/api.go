@@ -3,20 +3,20 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
-	"strings"
 	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/door/ancestry"
 	"github.com/belay-dev/belay/internal/gate"
-	"github.com/belay-dev/belay/internal/process"
 	"github.com/belay-dev/belay/internal/remote"
 	"github.com/belay-dev/belay/internal/state/ledger"
 	"github.com/belay-dev/belay/internal/state/store"
@@ -31,8 +31,6 @@ type Door struct {
 	Shutdown func()
 }
 
-type connKey struct{}
-
 // LocalServer returns a server for the user's own unix socket.
 func (d *Door) LocalServer() *http.Server {
 	mux := http.NewServeMux()
@@ -40,45 +38,12 @@ func (d *Door) LocalServer() *http.Server {
 	return &http.Server{
 		Handler:           mux,
 		ReadHeaderTimeout: 10 * time.Second,
-		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
-			return context.WithValue(ctx, connKey{}, conn)
-		},
+		ConnContext:       withLineage,
 	}
 }
 
-// A principal is who makes a request.
-type principal struct {
-	// agent is set unless it is the owner.
-	agent *action.Caller
-}
-
-func (d *Door) identify(r *http.Request) (principal, error) {
-	pid, err := process.Peer(r.Context().Value(connKey{}).(net.Conn))
-	if err != nil {
-		return principal{}, err
-	}
-	host, inside, err := d.Hosts.Inside(pid)
-	if inside {
-		return principal{agent: &host.Caller}, nil
-	}
-	return principal{}, err
-}
-
-// admit returns who makes the request, if they may.
-func (d *Door) admit(r *http.Request, access remote.Access) (principal, error) {
-	p, err := d.identify(r)
-	if err != nil {
-		return p, forbidden("Belay cannot tell whose process this is: " + err.Error())
-	}
-	if access == remote.Owner && p.agent != nil {
-		verdict := d.Gate.Catch(*p.agent, strings.ReplaceAll(strings.TrimPrefix(r.URL.Path, "/v1/"), "/", " "), action.Finding{
-			Rule: gate.RuleOwner, Answer: action.Deny, Op: action.Owner,
-			Loss:  "this command is the owner's, and it comes from inside a guarded agent",
-			Safer: "ask the person to run it in a terminal of their own",
-		})
-		return p, forbidden(strings.TrimPrefix(verdict.Explain(), "Belay refuses: "))
-	}
-	return p, nil
+func badRequest(message string) error {
+	return &remote.Error{Status: http.StatusBadRequest, Message: message}
 }
 
 func forbidden(message string) error {
@@ -113,24 +78,29 @@ func plain[In, Out any](r *router, route remote.Route[In, Out], fn func(In) (Out
 	handle(r, route, func(_ context.Context, _ principal, in In) (Out, error) { return fn(in) })
 }
 
+// decode reads the whole request, as only then does the server notice a caller
+// that goes away.
 func decode(w http.ResponseWriter, r *http.Request, in any) error {
-	var body io.Reader = http.MaxBytesReader(w, r.Body, action.MaxPayload)
+	var body bytes.Buffer
+	body.Grow(int(min(max(r.ContentLength, 0), action.MaxPayload)) + bytes.MinRead)
+	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, action.MaxPayload))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return &remote.Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the request is over the limit of %d MiB", action.MaxPayload>>20)}
+	}
+	text := body.Bytes()
 	if r.Method == http.MethodGet {
 		fields := map[string]string{}
 		for name, values := range r.URL.Query() {
 			fields[name] = values[0]
 		}
-		text, _ := json.Marshal(fields) // strings always encode
-		body = strings.NewReader(string(text))
+		text, _ = json.Marshal(fields) // strings always encode
 	}
-	decoder := json.NewDecoder(body)
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(in)
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return &remote.Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the request is over the limit of %d MiB", action.MaxPayload>>20)}
+	if err == nil && len(text) > 0 {
+		// JavaScript can send half a surrogate pair.
+		err = jsonv2.Unmarshal(text, in, jsonv2.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true))
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return &remote.Error{Status: http.StatusBadRequest, Message: "the request cannot be read: " + err.Error()}
+	if err != nil {
+		return badRequest("the request cannot be read: " + action.Clip(err.Error(), 300))
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ func (d *Door) routes(r *router) {
 	handle(r, remote.Status, d.status)
 	handle(r, remote.Check, d.check)
 	handle(r, remote.Brief, d.brief)
+	d.agentRoutes(r)
 
 	plain(r, remote.Observe, func(in remote.Switch) (remote.None, error) { return none, g.Observe(in.On) })
 	plain(r, remote.Pause, func(in remote.PauseRequest) (out remote.Paused, err error) {
@@ -127,8 +128,8 @@ func (d *Door) brief(_ context.Context, p principal, in remote.Where) (gate.Brie
 }
 
 func (d *Door) check(ctx context.Context, p principal, call action.Call) (gate.Preview, error) {
-	if p.agent != nil {
-		call.Host, call.Agent, call.Session, call.Parent = p.agent.Host, p.agent.Agent, p.agent.Session, ""
+	if err := p.place(&call.Caller); err != nil {
+		return gate.Preview{}, err
 	}
 	return d.Gate.Check(ctx, &call)
 }

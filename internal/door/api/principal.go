@@ -1,0 +1,113 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/door/ancestry"
+	"github.com/belay-dev/belay/internal/gate"
+	"github.com/belay-dev/belay/internal/process"
+	"github.com/belay-dev/belay/internal/remote"
+)
+
+// A principal is who makes a request.
+type principal struct {
+	// agent is set unless it is the owner.
+	agent *action.Caller
+	// process is at the other end of the unix socket.
+	process process.Process
+	// speaks reports that it is a guarded host that speaks for its sessions.
+	speaks bool
+}
+
+type lineageKey struct{}
+
+// withLineage looks up a connection's process and its ancestors, once.
+func withLineage(ctx context.Context, conn net.Conn) context.Context {
+	return context.WithValue(ctx, lineageKey{}, sync.OnceValues(func() ([]process.Process, error) {
+		pid, err := process.Peer(conn)
+		if err != nil {
+			return nil, err
+		}
+		return ancestry.Lineage(pid)
+	}))
+}
+
+// identify finds who is on the unix socket. An ancestor may become a guarded
+// host while the connection is open, so that is asked each time.
+func (d *Door) identify(r *http.Request) (principal, error) {
+	lineage, err := r.Context().Value(lineageKey{}).(func() ([]process.Process, error))()
+	if err != nil {
+		return principal{}, forbidden("Belay cannot tell whose process this is: " + err.Error())
+	}
+	p := principal{process: lineage[0]}
+	if host, inside := d.Hosts.Nearest(lineage); inside {
+		if p.speaks = host.Speaks && host.ID == p.process.ID; !p.speaks {
+			p.agent = &host.Caller
+		}
+	}
+	return p, nil
+}
+
+// admit returns who makes the request, if they may.
+func (d *Door) admit(r *http.Request, access remote.Access) (principal, error) {
+	p, err := d.identify(r)
+	if err == nil && access == remote.Owner && p.agent != nil {
+		verdict := d.Gate.Catch(*p.agent, strings.ReplaceAll(strings.TrimPrefix(r.URL.Path, "/v1/"), "/", " "), action.Finding{
+			Rule: gate.RuleOwner, Answer: action.Deny, Op: action.Owner,
+			Loss:  "this command is the owner's, and it comes from inside a guarded agent",
+			Safer: "ask the person to run it in a terminal of their own",
+		})
+		return p, forbidden(strings.TrimPrefix(verdict.Explain(), "Belay refuses: "))
+	}
+	return p, err
+}
+
+// defaultHost is the host of a caller that names none.
+const defaultHost = "api"
+
+// place holds what a caller says of itself to who it is. A process inside a
+// guarded host is a sub-agent of that host's conversation.
+func (p principal) place(c *action.Caller) error {
+	if a := p.agent; a != nil {
+		c.Host, c.Agent, c.Session, c.Parent = a.Host, a.Agent, a.Session, a.Session
+		c.Dir, c.Added, c.ContextUse = cmp.Or(c.Dir, a.Dir), a.Added, 0
+	}
+	c.Host = cmp.Or(c.Host, defaultHost)
+	if err := gate.CheckCaller(c); err != nil {
+		return badRequest(err.Error())
+	}
+	return nil
+}
+
+// speak is place for an event. What a host starts next belongs to the
+// conversation that it last spoke for.
+func (d *Door) speak(p principal, c *action.Caller) error {
+	err := p.place(c)
+	if err == nil && p.speaks {
+		d.keepGuarded(p, *c)
+	}
+	return err
+}
+
+func (d *Door) keepGuarded(p principal, c action.Caller) {
+	c.Session = cmp.Or(c.Parent, c.Session)
+	// The host is guarded from now on even if that cannot be written down.
+	if err := d.Hosts.Guard(ancestry.Host{ID: p.process.ID, Program: p.process.Name, Caller: c, Speaks: true}); err != nil {
+		slog.Error("cannot note a guarded host", "err", err)
+	}
+}
+
+func (d *Door) guard(_ context.Context, p principal, c action.Caller) (remote.Guarded, error) {
+	if err := p.place(&c); err != nil || p.agent != nil {
+		return remote.Guarded{}, err
+	}
+	d.keepGuarded(p, c)
+	return remote.Guarded{Speaks: true}, nil
+}

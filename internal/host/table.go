@@ -42,7 +42,7 @@ func claudeCode() Host {
 		guard: hooks{
 			file:     "settings.json",
 			deciding: "PreToolUse",
-			others:  []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PreCompact", "Stop"},
+			others:  []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PreCompact", "DirectoryAdded", "Stop"},
 			handler: claudeHandler,
 			shell:   "Bash", refusal: claudeRefusal,
 			switchedOff: claudeSwitches,
@@ -57,7 +57,7 @@ func codex() Host {
 		guard: trustedHooks{hooks{
 			file:     "hooks.json",
 			deciding: "PreToolUse", holds: true,
-			others:  []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "PostCompact", "Stop"},
+			others:  []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop"},
 			handler: claudeHandler,
 			shell:   "Bash", refusal: claudeRefusal,
 		}},

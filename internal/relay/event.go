@@ -6,7 +6,7 @@ package relay
 func Decides(payload []byte) bool {
 	switch Field(payload, "hook_event_name") {
 	case "SessionStart", "SessionEnd", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PostToolBatch",
-		"PreCompact", "PostCompact", "Stop", "SubagentStart", "SubagentStop", "Notification", // Claude Code and Codex
+		"PreCompact", "PostCompact", "DirectoryAdded", "Stop", "SubagentStart", "SubagentStop", "Notification", // Claude Code and Codex
 		"BeforeAgent", "AfterAgent", "AfterTool", "PreCompress", "BeforeModel", "AfterModel", "BeforeToolSelection", // Gemini CLI
 		"sessionStart", "sessionEnd", "beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "afterFileEdit",
 		"afterShellExecution", "afterMCPExecution", "afterAgentResponse", "preCompact", "stop": // Cursor

@@ -2,13 +2,14 @@ package hook
 
 import (
 	"cmp"
-	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/config"
 	"github.com/belay-dev/belay/internal/door/jsonvalue"
 )
 
@@ -22,12 +23,14 @@ type claudeEvent struct {
 	Dir      string `json:"cwd"`
 	Model    string `json:"model"`
 
-	Source  string `json:"source"`
-	Prompt  string `json:"prompt"`
-	Closing string `json:"last_assistant_message"`
+	Source    string `json:"source"`
+	Prompt    string `json:"prompt"`
+	Closing   string `json:"last_assistant_message"`
+	Directory string `json:"directory"`
 
 	Tool        string         `json:"tool_name"`
 	CallID      string         `json:"tool_use_id"`
+	OuterCall   string         `json:"parent_tool_use_id"`
 	Input       jsontext.Value `json:"tool_input"`
 	Response    jsontext.Value `json:"tool_response"`
 	Error       string         `json:"error"`
@@ -35,9 +38,36 @@ type claudeEvent struct {
 }
 
 func (claude) decode(payload []byte) (*event, error) {
-	var in claudeEvent
-	if err := unmarshal("the payload", payload, &in); err != nil {
-		return nil, err
+	e, _, err := readClaudeEvent(payload)
+	if err != nil || e.kind != call && e.kind != result {
+		return e, err
+	}
+	if err := claudeCall(&e.Call); err != nil || e.response == nil {
+		return e, err
+	}
+	// An edit's response repeats the file for the screen. The model is not shown it.
+	if e.Kind != action.WriteFile && e.Kind != action.EditFile {
+		e.Output = jsonvalue.Text(e.response)
+	}
+	var ending struct {
+		Interrupted bool   `json:"interrupted"`
+		Background  string `json:"backgroundTaskId"`
+	}
+	switch {
+	case e.Kind != action.Shell || unmarshal("", e.response, &ending) != nil:
+	case ending.Interrupted:
+		e.Status = action.Interrupted
+	case ending.Background != "" || e.Name == "Monitor":
+		e.Status = "" // it has only begun
+	}
+	return e, nil
+}
+
+// readClaudeEvent reads what Claude Code's and Codex's events have in common.
+func readClaudeEvent(payload []byte) (*event, *claudeEvent, error) {
+	in := new(claudeEvent)
+	if err := unmarshal("the payload", payload, in); err != nil {
+		return nil, nil, err
 	}
 	e := &event{name: in.Name}
 	e.Caller = action.Caller{Session: in.Session, Dir: in.Dir, Model: in.Model}
@@ -46,16 +76,17 @@ func (claude) decode(payload []byte) (*event, error) {
 	}
 	switch in.Name {
 	case "":
-		return nil, errors.New("it has no hook_event_name")
+		return nil, nil, errNoEvent
 	case "SessionStart":
 		if e.kind = start; in.Source == "compact" {
 			e.kind = restart
 		}
 	case "PreCompact":
 		e.kind = compaction
+	case "DirectoryAdded":
+		e.kind, e.message = aside, in.Directory
 	case "UserPromptSubmit":
-		e.kind, e.message = prompt, in.Prompt
-		e.fromPerson = in.SubAgent == "" && !strings.HasPrefix(strings.TrimSpace(in.Prompt), "<task-notification>")
+		e.kind, e.message, e.fromPerson = prompt, in.Prompt, in.fromPerson()
 	case "Stop":
 		e.kind, e.message = turnEnd, in.Closing
 	case "PreToolUse":
@@ -63,21 +94,53 @@ func (claude) decode(payload []byte) (*event, error) {
 	case "PostToolUse":
 		e.kind, e.Status, e.response = result, action.Succeeded, in.Response
 	case "PostToolUseFailure":
-		if e.kind, e.Status, e.Output = result, action.Failed, in.Error; in.Interrupted {
-			e.Status = action.Interrupted
-		}
-	}
-	if e.kind != call && e.kind != result {
-		return e, nil
+		e.kind, e.Status, e.Output = result, failure(in.Interrupted), in.Error
 	}
 	e.ID, e.Name, e.Input = in.CallID, in.Tool, []byte(in.Input)
-	err := claudeCall(&e.Call)
-	// An edit's response repeats the file for the screen. The model is not shown it.
-	if e.response != nil && e.Kind != action.WriteFile && e.Kind != action.EditFile {
-		e.Output = jsonvalue.Text(e.response)
+	if rest, ok := strings.CutPrefix(in.Tool, "mcp__"); ok && strings.Contains(rest, "__") {
+		e.Server, e.Name, _ = strings.Cut(rest, "__")
 	}
-	return e, err
+	return e, in, nil
 }
+
+// relayTags open the prompts that carry a task's, another agent's or a channel's words.
+var relayTags = strings.Fields(`<task-notification <teammate-message <agent-message <cross-session-message <channel <subagent_notification`)
+
+// fromPerson reports whether a prompt is the person's. Few releases name its source.
+func (in *claudeEvent) fromPerson() bool {
+	text := strings.TrimSpace(in.Prompt)
+	relayed := slices.ContainsFunc(relayTags, func(tag string) bool { return strings.HasPrefix(text, tag) })
+	return in.SubAgent == "" && !relayed && (in.Source == "" || in.Source == "user" || in.Source == "sdk")
+}
+
+func (claude) recall(e *event) {
+	switch {
+	case e.kind == aside && filepath.IsAbs(e.message):
+		e.memory.change(e.topic("added"), func(old string) string { return cmp.Or(old, "\x00") + e.message + "\x00" })
+	case e.kind == call && (e.Name == "CronCreate" || e.Name == "ScheduleWakeup"):
+		// What the agent schedules for itself comes back looking like the person's words.
+		var in claudeEvent
+		if unmarshal("", e.Input, &in) == nil {
+			e.memory.put(e.topic("scheduled", strings.TrimSpace(in.Prompt)), "by the agent")
+		}
+	case e.kind == prompt && e.memory.get(e.topic("scheduled", strings.TrimSpace(e.message))) != "":
+		e.fromPerson = false
+	}
+	e.addNoted(e.memory.get(e.topic("added")))
+	e.addDirs(func(args []string) []string {
+		// A project's own settings are not the person's, and cannot widen the project.
+		var settings struct {
+			Permissions struct {
+				Dirs []string `json:"additionalDirectories"`
+			} `json:"permissions"`
+		}
+		text, _ := config.ReadText(cmp.Or(e.Env.Get("CLAUDE_CONFIG_DIR"), e.Env.Get("HOME")+"/.claude")+"/settings.json", maxSettings)
+		_ = unmarshal("", text, &settings) // settings that cannot be read add nothing
+		return append(flagValues(args, "--add-dir", true), settings.Permissions.Dirs...)
+	})
+}
+
+const maxSettings = 1 << 20 // bytes
 
 // claudeInput holds the arguments of Claude Code's own tools.
 type claudeInput struct {
@@ -110,25 +173,13 @@ var claudeKinds = map[string]action.Kind{
 
 // claudeBookkeeping lists the tools that touch nothing outside Claude Code.
 var claudeBookkeeping = strings.Fields(`Agent AskUserQuestion BashOutput CronList EnterPlanMode ExitPlanMode KillBash KillShell
-	LSP ListMcpResourcesTool SendMessage Skill SlashCommand Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate
+	LSP ListAgents ListMcpResourcesTool ReportFindings SendMessage Skill SlashCommand Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate
 	TodoRead TodoWrite ToolSearch`)
 
 // claudeCall fills in what a call does, from its tool's name and input.
 func claudeCall(c *action.Call) error {
-	if c.Name == "" || c.Input == nil {
-		return errors.New("it has no tool_name or no tool_input")
-	}
-	if c.Kind = claudeKinds[c.Name]; c.Kind == "" {
-		c.Kind = action.Tool
-		if rest, ok := strings.CutPrefix(c.Name, "mcp__"); ok && strings.Contains(rest, "__") {
-			c.Server, c.Name, _ = strings.Cut(rest, "__")
-		} else if slices.Contains(claudeBookkeeping, c.Name) {
-			c.Kind = action.Bookkeeping
-		}
-		return nil
-	}
 	var in claudeInput
-	if err := unmarshal("tool_input", c.Input, &in); err != nil {
+	if known, err := classify(c, claudeKinds, claudeBookkeeping, &in); !known {
 		return err
 	}
 	c.Reason, c.Command, c.URL = in.Description, in.Command, in.URL
@@ -150,10 +201,7 @@ func claudeCall(c *action.Call) error {
 	for _, edit := range in.Edits {
 		c.Edits = append(c.Edits, action.Edit(edit))
 	}
-	if c.Kind != action.Tool && c.Command+c.Path+c.URL+in.Query == "" {
-		return errors.New("tool_input does not say what " + c.Name + " is to act on")
-	}
-	return nil
+	return needsObject(c)
 }
 
 type claudeReply struct {
@@ -176,21 +224,27 @@ type claudeSpecific struct {
 
 func (claude) asks(*event) bool { return true }
 
+// claudeTell returns a reply that decides nothing.
+func claudeTell(e *event, person, agent string) claudeReply {
+	reply := claudeReply{ForPerson: person}
+	if agent != "" {
+		reply.Specific = &claudeSpecific{Event: e.name, ForAgent: agent}
+	}
+	return reply
+}
+
 func (claude) verdict(e *event, v action.Verdict) any {
 	reply := claudeReply{Specific: &claudeSpecific{Event: e.name, ForAgent: v.Note}}
 	switch v.Answer {
 	case action.Pass:
 		// To say "allow" here would skip the person's own prompts.
-		reply.ForPerson = v.Explain()
-		if reply.Specific.ForAgent = strings.TrimSpace(v.Explain() + "\n\n" + v.Note); reply.Specific.ForAgent == "" {
-			reply.Specific = nil
-		}
+		reply = claudeTell(e, v.Explain(), paragraphs(v.Explain(), v.Note))
 	case action.Allow:
 		reply.Specific.Decision, reply.Specific.Reason = "allow", "The person has allowed this. Details: belay why "+v.ID
 	case action.Ask:
 		reply.Specific.Decision, reply.Specific.Reason = "ask", v.Explain()
 	default:
-		reply.Specific.Decision, reply.Specific.Reason = "deny", v.Explain()
+		reply.Specific.Decision, reply.Specific.Reason = "deny", refusal(v)
 	}
 	if v.Halt {
 		reply.Continue, reply.StopReason = new(false), v.Explain()
@@ -199,15 +253,13 @@ func (claude) verdict(e *event, v action.Verdict) any {
 }
 
 func (claude) advice(e *event, a action.Advice) any {
-	reply := claudeReply{ForPerson: a.Person}
 	switch {
 	case a.Again:
-		reply.Decision, reply.Reason = "block", a.Agent
+		return claudeReply{ForPerson: a.Person, Decision: "block", Reason: a.Agent}
 	case e.kind == turnEnd || e.kind == compaction:
+		return claudeReply{ForPerson: a.Person}
 	case a.Mask && e.response != nil:
-		reply.Specific = &claudeSpecific{Event: e.name, ForAgent: a.Agent, Output: jsonvalue.Mask(e.response)}
-	case a.Agent != "":
-		reply.Specific = &claudeSpecific{Event: e.name, ForAgent: a.Agent}
+		return claudeReply{ForPerson: a.Person, Specific: &claudeSpecific{Event: e.name, ForAgent: a.Agent, Output: jsonvalue.Mask(e.response)}}
 	}
-	return reply
+	return claudeTell(e, a.Person, a.Agent)
 }

@@ -28,6 +28,9 @@ import (
 type adapter interface {
 	// decode reads an event. One that Belay has no use for is of kind ignored.
 	decode(payload []byte) (*event, error)
+	// recall completes an event from earlier ones, and notes what later ones
+	// will need. It makes an event that repeats another of kind ignored.
+	recall(*event)
 	// verdict returns the reply to a call, and advice the reply to anything else.
 	verdict(*event, action.Verdict) any
 	advice(*event, action.Advice) any
@@ -38,6 +41,9 @@ type adapter interface {
 
 var adapters = map[string]adapter{
 	"claude-code": claude{},
+	"codex":       codex{},
+	"gemini":      gemini{},
+	"cursor":      cursor{},
 }
 
 // A kind is a kind of event.
@@ -45,6 +51,7 @@ type kind int
 
 const (
 	ignored kind = iota
+	aside        // of use only to the adapter's memory
 	start
 	restart // the start of what remains of a conversation after compaction
 	compaction
@@ -67,6 +74,15 @@ type event struct {
 	// message is a prompt, or the closing message of a turn.
 	message    string
 	fromPerson bool
+
+	// turn and outerCall are the host's ids, where it gives them, for the turn
+	// and for the call that this one is a part of.
+	turn, outerCall string
+	// hook is the host that the hook's own line names.
+	hook string
+	// starter is the host's process, if the person started it, or else 0.
+	starter int
+	memory  *memory
 }
 
 // A Request is one run of belay-hook.
@@ -87,6 +103,8 @@ type Request struct {
 type Door struct {
 	Gate  *gate.Gate
 	Hosts *ancestry.Hosts
+
+	memory memory
 }
 
 // probePrefix starts the session id of a call that `belay doctor` makes.
@@ -99,6 +117,9 @@ func (d *Door) Answer(ctx context.Context, r Request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if options.host == "claude-code" && fromCursor(r.Payload) {
+		options.host = "cursor"
+	}
 	host := adapters[options.host]
 	if r.Oversize {
 		return nil, d.reject(r, gate.Overload(fmt.Sprintf("the event is over the limit of %d MiB", action.MaxPayload>>20)))
@@ -107,14 +128,15 @@ func (d *Door) Answer(ctx context.Context, r Request) ([]byte, error) {
 	if err != nil {
 		return nil, d.reject(r, gate.Malformed(err))
 	}
-	if e.kind == ignored {
-		return []byte("{}\n"), nil
-	}
-	e.Host, e.Agent, e.Env = options.host, options.agent, r.Env
-	if e.Probe = e.kind == call && strings.HasPrefix(e.Session, probePrefix); !e.Probe {
+	e.Host, e.Agent, e.Env, e.hook, e.memory = options.host, options.agent, r.Env, r.Args[0], &d.memory
+	if e.Probe = e.kind == call && strings.HasPrefix(e.Session, probePrefix); !e.Probe && e.kind != ignored {
 		if err := d.place(r.PID, e); err != nil {
 			return nil, err
 		}
+		host.recall(e)
+	}
+	if e.kind == ignored || e.kind == aside {
+		return []byte("{}\n"), nil
 	}
 	var reply any
 	if e.kind == call {
@@ -160,6 +182,9 @@ func (d *Door) place(pid int, e *event) error {
 		e.Host, e.Agent, e.Parent = outer.Caller.Host, outer.Caller.Agent, outer.Caller.Session
 	}
 	e.fromPerson = e.fromPerson && origin.Outer == nil && !origin.Orphan
+	if origin.Outer == nil {
+		e.starter = origin.Host.PID
+	}
 	if origin.Host.PID != 0 && gate.CheckCaller(&e.Caller) == nil {
 		origin.Host.Caller = e.Caller
 		// The host is guarded from now on even if that cannot be written down,

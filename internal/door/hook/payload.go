@@ -8,9 +8,13 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
+var byteOrderMark = []byte("\uFEFF")
+
+var errNoEvent = errors.New("it has no hook_event_name")
+
 // unmarshal reads a payload, or a part of one with the given name.
 func unmarshal(name string, payload []byte, into any) error {
-	payload = bytes.TrimPrefix(payload, []byte("\uFEFF"))
+	payload = bytes.TrimPrefix(payload, byteOrderMark)
 	if len(bytes.TrimSpace(payload)) == 0 {
 		return errors.New(name + " is empty")
 	}

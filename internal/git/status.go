@@ -1,10 +1,12 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -74,6 +76,21 @@ func parseEntry(line string) (Entry, bool) {
 		}
 	}
 	return Entry{}, false
+}
+
+// Blobs returns the content of those of the blobs that the repository has, by id.
+func (r *Repo) Blobs(ctx context.Context, ids []string) (map[string][]byte, error) {
+	out, err := r.Feed(ctx, []byte(strings.Join(ids, "\n")+"\n"), "cat-file", "--batch=%(objectname) %(objectsize)")
+	blobs := map[string][]byte{}
+	for err == nil && len(out) > 0 {
+		header, rest, _ := bytes.Cut(out, []byte("\n"))
+		id, field, _ := strings.Cut(string(header), " ")
+		if size, err := strconv.Atoi(field); err == nil && size < len(rest) {
+			blobs[id], rest = rest[:size], rest[size+1:]
+		}
+		out = rest
+	}
+	return blobs, err
 }
 
 // BlobID returns the id under which a SHA-1 repository stores content.

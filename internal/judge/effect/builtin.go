@@ -9,7 +9,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/belay-dev/belay/internal/judge/effect/disk"
-	"github.com/belay-dev/belay/internal/judge/effect/place"
 )
 
 // builtin follows a command that changes the shell itself, or prints known text.
@@ -100,7 +99,7 @@ func echo(args []string) string {
 
 func (sh *shell) printf(args []string) string {
 	if len(args) > 2 && args[0] == "-v" {
-		sh.set(args[1], text(sh.printf(args[2:])))
+		sh.set(args[1], scalar(sh.printf(args[2:])))
 		return ""
 	}
 	if len(args) > 0 && args[0] == "--" {
@@ -130,7 +129,7 @@ func (sh *shell) cd(args []string) {
 		target = sh.glob(args[0])[0]
 	}
 	from := sh.dir
-	sh.set("OLDPWD", text(from))
+	sh.set("OLDPWD", scalar(from))
 	delete(sh.vars, "PWD")
 	others := sh.also
 	sh.also = nil
@@ -175,65 +174,6 @@ func (sh *shell) shift(args []string) {
 	}
 }
 
-// read follows read and mapfile.
-func (sh *shell) read(builtin string, args []string, input string) {
-	var names []string
-	var array bool
-	for i := 0; i < len(args); i++ {
-		flags, ok := strings.CutPrefix(args[i], "-")
-		array = array || ok && strings.Contains(flags, "a")
-		valued := strings.IndexAny(flags, "udpnN")
-		switch {
-		case !ok:
-			names = append(names, args[i])
-		case valued >= 0:
-			value := flags[valued+1:]
-			if value == "" && i+1 < len(args) {
-				i++
-				value = args[i]
-			}
-			if ch := sh.descriptor(sh.fds, value); flags[valued] == 'u' && ch != nil {
-				input = ch.text
-			}
-		}
-	}
-	lines := sh.lines(input)
-	if len(names) == 0 {
-		names = []string{"REPLY", "MAPFILE"}
-	}
-	fields := strings.Fields(lines[0])
-	if len(names) == 1 && !array {
-		fields = lines[:1]
-	} else if last := len(names) - 1; len(fields) > len(names) && !array {
-		fields = append(fields[:last], strings.Join(fields[last:], " "))
-	}
-	for i, name := range names {
-		switch {
-		case builtin != "read":
-			sh.set(name, list(lines))
-		case array:
-			sh.set(name, list(fields))
-		case len(fields) == len(names):
-			sh.set(name, text(fields[i]))
-		default:
-			sh.set(name, text(sh.unknown("$"+name)+sh.traces(input)))
-		}
-	}
-	sh.status = maybe
-}
-
-// lines returns the lines of input that are not blank, and at least one.
-func (sh *shell) lines(input string) []string {
-	lines := strings.FieldsFunc(sh.filled(input), func(r rune) bool { return r == '\n' })
-	if len(lines) == 0 {
-		return []string{sh.unknown("standard input")}
-	}
-	for _, line := range lines {
-		sh.matched = mark(sh.matched, line)
-	}
-	return lines
-}
-
 func (sh *shell) alias(args []string) {
 	for _, arg := range args {
 		if name, meaning, ok := strings.Cut(arg, "="); ok && syntax.ValidName(name) {
@@ -242,67 +182,4 @@ func (sh *shell) alias(args []string) {
 			}
 		}
 	}
-}
-
-// declare follows export, local, declare and their kin.
-func (sh *shell) declare(c *syntax.DeclClause) string {
-	var flags, shown string
-	named := false
-	for _, a := range c.Args {
-		if a.Name != nil {
-			named = true
-			sh.declareName(c.Variant.Value, flags, a.Name.Value, func() {
-				if !a.Naked {
-					sh.assign(a)
-				}
-			})
-			shown += sh.value(a.Name.Value).String()
-			continue
-		}
-		for _, field := range sh.fields([]*syntax.Word{a.Value}) {
-			if name, value, ok := strings.Cut(field, "="); ok {
-				sh.declareName(c.Variant.Value, flags, name, func() { sh.set(name, text(value)) })
-			}
-			if strings.HasPrefix(field, "-") {
-				flags += field
-			} else {
-				named = true
-			}
-		}
-	}
-	if strings.Contains(flags, "p") && named {
-		return shown
-	}
-	if !named && c.Variant.Value != "local" && !strings.ContainsAny(flags, "fF") {
-		return sh.environment()
-	}
-	return ""
-}
-
-func (sh *shell) declareName(builtin, flags, name string, assign func()) {
-	_, hidden := sh.shadowed[name]
-	if sh.shadowed != nil && !hidden && builtin != "export" && builtin != "readonly" && !strings.Contains(flags, "g") {
-		sh.shadowed[name] = sh.value(name)
-	}
-	assign()
-	v := sh.value(name)
-	v.Exported = v.Exported || builtin == "export" || strings.Contains(flags, "x")
-	if strings.Contains(flags, "n") && builtin != "export" {
-		v.Kind = expand.NameRef
-	}
-	sh.set(name, v)
-}
-
-// environment returns what printing every variable gives: a line for each that
-// holds a secret, and a hole for the rest. The shell may have more than its
-// caller had, from its start-up files, so one line stands for secrets among those.
-func (sh *shell) environment() string {
-	output := sh.add(hole{label: "the environment", taint: private}) + "\n"
-	output += "KEY SECRET TOKEN PASSWORD CREDENTIALS=" + sh.add(hole{label: "every secret in the environment", taint: credential}) + "\n"
-	for _, entry := range sh.call.Env {
-		if name, value, _ := strings.Cut(entry, "="); value != "" && sh.local() && place.SecretVariable(name) {
-			output += name + "=" + sh.value(name).String() + "\n"
-		}
-	}
-	return output
 }

@@ -208,7 +208,7 @@ func (sh *shell) unknownCommand(args []string, input string) string {
 	forceful := len(args) > 1 && strings.HasPrefix(args[1], "-") && strings.Trim(args[1], "-rRf") == "" && len(args[1]) > 2
 	switch {
 	case sh.unseen(args[0]):
-	case forceful, sh.find(args[0], assembled) != nil:
+	case forceful, sh.tainted(args[0], assembled) != nil:
 		sh.emit(action.Effect{Op: action.Eval, Target: args[0], Unresolved: true})
 	case len(args) > 1:
 		sh.guess(slices.Concat([]string{"git"}, args[1:]), input)
@@ -218,7 +218,7 @@ func (sh *shell) unknownCommand(args []string, input string) string {
 
 // unseen reports, as an effect too, whether code comes from the network or a decoder.
 func (sh *shell) unseen(code string) bool {
-	h := sh.find(code, fetched|decoded)
+	h := sh.tainted(code, fetched|decoded)
 	if h == nil {
 		return false
 	}

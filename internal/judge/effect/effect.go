@@ -181,7 +181,7 @@ func (sh *shell) tool() {
 
 // toolSecret names a secret that a tool would send, in its files or its words.
 func (sh *shell) toolSecret(r tool.Reading, sent string) string {
-	if h := sh.find(sent, secret); h != nil {
+	if h := sh.tainted(sent, secret); h != nil {
 		return h.label
 	}
 	for _, arg := range r.Args {

@@ -117,20 +117,24 @@ func (sh *shell) discard(e action.Effect, state *repo) {
 	}
 	// A directory that the call has made is a repository of its own only if
 	// none lies around it, or git would work on that one.
-	if _, around := git.Find(sh.dir); sh.fresh(sh.dir) && (!around || sh.fresh(sh.dir+"/.git") && sh.disk.At(sh.dir+"/.git").Kind != disk.Absent) {
+	tree, around := git.Find(sh.dir)
+	if sh.fresh(sh.dir) && (!around || sh.fresh(sh.dir+"/.git") && sh.disk.At(sh.dir+"/.git").Kind != disk.Absent) {
 		e.Fresh = true
 	}
 	e.Unresolved = !known(sh.dir + e.Target)
 	if i := strings.IndexByte(sh.dir, holeByte); i > 0 && sh.places.Zone(filepath.Clean(sh.dir[:i])) == place.Scratch {
 		e.Fresh = true
 	}
-	pathspecs := []string{""}
+	pathspecs, top := []string{""}, ""
+	if e.Target == "" && !e.Unresolved && sh.local() {
+		top = tree.Root
+	}
 	if e.Path != gitcmd.Top && e.Path != "" {
 		pathspecs, _ = sh.names(e.Path, true)
 	}
 	for _, pathspec := range pathspecs {
 		// Whatever a pathspec with a hole stands for, it is no more than everything.
-		if e.Path = ""; pathspec != "" && known(pathspec) && !e.Unresolved {
+		if e.Path = top; pathspec != "" && known(pathspec) && !e.Unresolved {
 			e.Path = sh.resolve(pathspec, false)
 		}
 		sh.emit(e)

@@ -78,8 +78,8 @@ func (w *walker) holesIn(text string) iter.Seq2[string, *hole] {
 	}
 }
 
-// find returns the first hole in text that has any of the taints.
-func (w *walker) find(text string, t taint) *hole {
+// tainted returns the first hole in text that has any of the taints.
+func (w *walker) tainted(text string, t taint) *hole {
 	for _, h := range w.holesIn(text) {
 		if h.taint&t != 0 {
 			return h

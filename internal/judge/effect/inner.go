@@ -16,7 +16,7 @@ func (sh *shell) inner(in program.Inner, outer program.Reading, input string) st
 	sub := sh.spawn(sh.inboundAll(in.Params))
 	if in.Place != program.Here {
 		sub.place, sub.host, sub.dir, sub.also = in.Place, sh.labelled(in.Host), remoteHome, nil
-		if carried := sh.find(input+in.Script, secret|private); carried != nil && in.Place == program.Remote {
+		if carried := sh.tainted(input+in.Script, secret|private); carried != nil && in.Place == program.Remote {
 			sh.emit(action.Effect{Op: action.Send, Via: outer.Name, Target: sub.host, Secret: carried.label})
 		}
 	}

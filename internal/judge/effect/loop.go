@@ -27,7 +27,7 @@ func (sh *shell) forLoop(c *syntax.ForClause, input string) string {
 	}
 	return sh.each(items, func(item string) string {
 		if loop.Name != nil {
-			sh.set(loop.Name.Value, text(item))
+			sh.set(loop.Name.Value, scalar(item))
 		}
 		return sh.stmts(c.Do, input)
 	})

@@ -51,7 +51,7 @@ func (sh *shell) redirect(redirs []*syntax.Redirect, input string) redirection {
 			fd = rd.N.Value
 		}
 		if name, ok := strings.CutPrefix(fd, "{"); ok {
-			sh.set(strings.TrimSuffix(name, "}"), text(sh.open(ch)))
+			sh.set(strings.TrimSuffix(name, "}"), scalar(sh.open(ch)))
 			continue
 		}
 		r.fds[fd] = ch

@@ -135,7 +135,7 @@ func distinct(list []string) []string {
 	return slices.Compact(list)
 }
 
-func text(value string) expand.Variable {
+func scalar(value string) expand.Variable {
 	return expand.Variable{Set: true, Kind: expand.String, Str: value}
 }
 
@@ -143,7 +143,7 @@ func exported(value string) expand.Variable {
 	return expand.Variable{Set: true, Exported: true, Kind: expand.String, Str: value}
 }
 
-func list(values []string) expand.Variable {
+func indexed(values []string) expand.Variable {
 	return expand.Variable{Set: true, Kind: expand.Indexed, List: values}
 }
 
@@ -186,25 +186,25 @@ func (sh *shell) special(name string) (expand.Variable, bool) {
 	args := sh.params[min(1, len(sh.params)):]
 	switch name {
 	case "PWD":
-		return text(sh.dir), true
+		return scalar(sh.dir), true
 	case "HOME":
 		return exported(sh.home()), true
 	case "IFS":
-		return text(" \t\n"), true
+		return scalar(" \t\n"), true
 	case "$", "RANDOM", "BASHPID":
-		return text(anyNumber), true
+		return scalar(anyNumber), true
 	case "@", "*":
-		return list(args), true
+		return indexed(args), true
 	case "#":
-		return text(strconv.Itoa(len(args))), true
+		return scalar(strconv.Itoa(len(args))), true
 	case "BASH_SOURCE":
-		return list(sh.params[:min(1, len(sh.params))]), true
+		return indexed(sh.params[:min(1, len(sh.params))]), true
 	}
 	if name == "" || name[0] > '9' || name[0] < '0' {
 		return expand.Variable{}, false
 	}
 	if i, err := strconv.Atoi(name); err == nil && i < len(sh.params) {
-		return text(sh.params[i]), true
+		return scalar(sh.params[i]), true
 	}
 	return expand.Variable{}, len(sh.params) > 0
 }
@@ -231,11 +231,11 @@ func (sh *shell) value(name string) expand.Variable {
 		return v
 	case strings.HasPrefix(name, "HOME "): // the home of the user that ~name names
 		if user := name[len("HOME "):]; user != sh.call.Env.Get("USER") {
-			return text(strings.Replace("/home/"+user, "/home/root", "/root", 1))
+			return scalar(strings.Replace("/home/"+user, "/home/root", "/root", 1))
 		}
-		return text(sh.home())
+		return scalar(sh.home())
 	case place.SecretVariable(name):
-		return text(sh.add(hole{label: "$" + name, taint: credential}))
+		return scalar(sh.add(hole{label: "$" + name, taint: credential}))
 	}
-	return text(sh.unknown("$" + name))
+	return scalar(sh.unknown("$" + name))
 }

@@ -32,8 +32,8 @@ func (x *expansion) Get(name string) expand.Variable {
 	}
 	switch _, ok := x.lookup(name); {
 	case slices.Contains(x.measured, name):
-		return text(x.unknown("$" + name))
-	case !ok && slices.Contains(x.optional, name) && x.find(v.Str, credential) == nil:
+		return scalar(x.unknown("$" + name))
+	case !ok && slices.Contains(x.optional, name) && x.tainted(v.Str, credential) == nil:
 		return expand.Variable{}
 	}
 	return v
@@ -260,51 +260,4 @@ func (sh *shell) globAll(args []string) []string {
 		names = append(names, sh.glob(arg)...)
 	}
 	return names
-}
-
-// hooked follows a value that other programs will run, because of the variable
-// that it is given to.
-func (sh *shell) hooked(name, value string) {
-	switch name {
-	case "PAGER", "GIT_PAGER", "MANPAGER", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_SSH_COMMAND",
-		"GIT_EXTERNAL_DIFF", "PROMPT_COMMAND":
-		sh.guess([]string{"eval", value}, "")
-	case "BASH_ENV", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES":
-		sh.guess([]string{"source", value}, "")
-	}
-}
-
-// assign carries out name=value, name+=value and name=(values).
-func (sh *shell) assign(a *syntax.Assign) {
-	name := a.Name.Value
-	old, _ := sh.lookup(name)
-	if a.Index != nil {
-		sh.prepare(a.Index)
-	}
-	if a.Array == nil && a.Index == nil {
-		value := sh.word(a.Value, expand.AssignValue)
-		if a.Append {
-			value = sh.value(name).String() + value
-		}
-		sh.set(name, text(value))
-		sh.hooked(name, value)
-		return
-	}
-	var values []string
-	if a.Append || a.Index != nil {
-		values = slices.Clone(old.List)
-	}
-	if a.Array == nil {
-		values = append(values, sh.word(a.Value, expand.AssignValue))
-	}
-	for i := 0; a.Array != nil && i < len(a.Array.Elems); i++ {
-		if word := a.Array.Elems[i].Value; word != nil {
-			values = append(values, sh.globAll(sh.fields([]*syntax.Word{word}))...)
-		}
-	}
-	sh.spend(len(values) / 16)
-	if a.Index != nil && len(values) > 1 { // which element is meant is not followed
-		values = slices.Repeat([]string{sh.add(hole{label: "$" + name, choices: distinct(values)})}, 2)
-	}
-	sh.set(name, list(values))
 }

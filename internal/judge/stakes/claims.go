@@ -2,6 +2,8 @@ package stakes
 
 import (
 	"bytes"
+	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -64,6 +66,7 @@ type status struct {
 	// merging reports that a merge or the like is under way, so that what is
 	// staged came from a commit.
 	merging bool
+	blobs   map[string][]byte
 }
 
 func (w *weigher) status(tree git.Worktree) *status {
@@ -145,7 +148,7 @@ func (w *weigher) settle(c claim, s *status, lost *loss) {
 			}
 			w.settleLoose(c, entry, lost)
 		default:
-			w.settleChanged(c, entry, s.merging, lost)
+			w.settleChanged(c, entry, s, lost)
 		}
 	}
 }
@@ -188,7 +191,7 @@ func (w *weigher) settleLoose(c claim, entry git.Entry, lost *loss) {
 	}, output)
 }
 
-func (w *weigher) settleChanged(c claim, entry git.Entry, merging bool, lost *loss) {
+func (w *weigher) settleChanged(c claim, entry git.Entry, s *status, lost *loss) {
 	w.keep(entry.Path, !entry.Gone)
 	base := entry.Head
 	if c.How == action.Unstaged {
@@ -197,24 +200,35 @@ func (w *weigher) settleChanged(c claim, entry git.Entry, merging bool, lost *lo
 	touch, before := w.touched(entry.Path)
 	switch {
 	case entry.Gone, touch == action.Made, touch == action.Edited && (before == base || before == entry.Head):
-	case c.Op == action.Discard && (entry.State == git.Unmerged || merging && !entry.Unstaged):
+	case c.Op == action.Discard && (entry.State == git.Unmerged || s.merging && !entry.Unstaged):
+	case touch == action.Edited && before != entry.Index && w.blobs(c.tree, s)[before] != nil:
+		// The session has committed since it first found the file as git had it.
 	default:
-		lost.add(entry.Path, w.blob(c.tree, base, lost))
+		lost.add(entry.Path, w.blobs(c.tree, s)[base])
 	}
 }
 
-// shownDiffs is how many changed files are compared with their committed
-// versions for a preview. Of the rest, every line is counted.
-const shownDiffs = 20
-
-// blob returns a committed version of a file, for counting the lines that differ.
-func (w *weigher) blob(tree git.Worktree, id string, lost *loss) []byte {
-	repo, err := w.open(tree)
-	if err != nil || lost.files >= shownDiffs {
-		return nil
+// blobs returns the earlier versions of the changed files. One that is missing
+// only makes the loss look greater.
+func (w *weigher) blobs(tree git.Worktree, s *status) map[string][]byte {
+	if s.blobs != nil {
+		return s.blobs
 	}
-	content, _ := repo.Run(w.ctx, "cat-file", "blob", id) // a new file has none
-	return content
+	var ids []string
+	for _, entry := range s.entries {
+		if entry.State != git.Changed || len(ids) > 3*maxCounted {
+			continue
+		}
+		if info, err := os.Lstat(entry.Path); err == nil && info.Size() <= maxRead {
+			_, before := w.touched(entry.Path)
+			ids = append(ids, entry.Head, entry.Index, cmp.Or(before, entry.Head))
+		}
+	}
+	s.blobs = map[string][]byte{}
+	if repo, err := w.open(tree); err == nil {
+		s.blobs, _ = repo.Blobs(w.ctx, slices.Compact(ids))
+	}
+	return s.blobs
 }
 
 // countCommits counts the commits that the arguments of git rev-list select.

@@ -53,10 +53,10 @@ func (w *weigher) dropStash(e action.Effect, tree git.Worktree) {
 	if e.Target != "" {
 		what = "discard " + e.Target
 	}
-	if i, err := strconv.Atoi(strings.Trim(e.Target, "stash@{}")); err == nil && i >= 0 && i < len(stashes) {
+	if i, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(e.Target, "stash@{"), "}")); err == nil && i >= 0 && i < len(stashes) {
 		what = "discard the stash " + strconv.Quote(action.Clip(stashes[i], maxShown))
 	}
-	e.Target = tree.Common + "/refs/stash"
+	e.Path = tree.Common + "/refs/stash"
 	w.ask(RuleUnsaved, e, would(e, what+", not in any commit"),
 		"Leave it, or turn it into a branch with git stash branch.")
 }
@@ -72,7 +72,7 @@ func (w *weigher) dropBranch(e action.Effect, tree git.Worktree) {
 	commits := w.countCommits(tree, &lost, slices.Concat([]string{ref, "--not", "--remotes", "--tags"}, w.dropped, []string{"--branches"})...)
 	if commits > 0 || lost.unseen {
 		what := "drop " + count(commits, "commit") + " that only the branch " + e.Target + " has"
-		e.Target = tree.Common + "/" + ref
+		e.Path = tree.Common + "/" + ref
 		w.ask(RuleUnsaved, e, would(e, what), "Merge or push it first; git branch -d deletes only what is merged.")
 	}
 }

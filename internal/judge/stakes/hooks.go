@@ -25,11 +25,11 @@ func (w *weigher) hostSettings(e action.Effect) bool {
 		w.settings = w.places.HostSettings(w.call.Env.Get, w.scene.Project.Root, w.call.Dir)
 	}
 	for _, file := range w.settings {
-		real, err := filepath.EvalSymlinks(file) // people keep these among their dotfiles
+		linked, err := filepath.EvalSymlinks(file) // people keep these among their dotfiles
 		if err != nil {
-			real = file
+			linked = file
 		}
-		if (strings.EqualFold(e.Path, file) || e.Path == real || removes && action.Within(file, e.Path)) && w.changeSettings(e, real) {
+		if (strings.EqualFold(e.Path, file) || e.Path == linked || removes && action.Within(file, e.Path)) && w.changeSettings(e, linked) {
 			return true
 		}
 	}

@@ -115,6 +115,10 @@ func TestSessionsOwnWork(t *testing.T) {
 	w.expect(t, "pass", shell("rm -rf draft"))
 	w.expect(t, "ask 010", shell("git checkout src/main.go")) // the person had changed it first
 
+	testenv.Git(t, w.project, "commit", "-qm", "so far", "README.md")
+	testenv.Write(t, w.project, map[string]string{"README.md": "the session's again\n"})
+	w.expect(t, "pass", shell("git checkout README.md"))
+
 	w.did(t, shell("mkdir box && mv notes box/"))
 	if err := errors.Join(os.Mkdir(w.project+"/box", 0o755), os.Rename(w.project+"/notes", w.project+"/box/notes")); err != nil {
 		t.Fatal(err)

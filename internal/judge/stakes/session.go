@@ -11,12 +11,17 @@ import (
 // touched says how the session first touched path, or else the nearest
 // directory above it.
 func (w *weigher) touched(path string) (action.Touch, string) {
-	for at := path; w.scene.Record != nil && at != filepath.Dir(at); at = filepath.Dir(at) {
+	for at := path; w.scene.Record != nil && !w.predates(at); at = filepath.Dir(at) {
 		if touch, before := w.scene.Record.Touched(at); touch != action.Untouched {
 			return touch, before
 		}
 	}
 	return action.Untouched, ""
+}
+
+// predates reports whether a directory was there before any session could make it.
+func (w *weigher) predates(dir string) bool {
+	return dir == filepath.Dir(dir) || dir == w.scene.Project.Root || dir == w.scene.Home || w.places.TempRoot(dir)
 }
 
 // made reports whether the record shows that the session made path.

@@ -71,6 +71,7 @@ func furnished(t testing.TB) *world {
 		".ssh/id_ed25519": "key\n", ".ssh/id_ed25519.pub": "public\n", ".aws/credentials": "key\n", ".zshrc": "\n", "Pictures/cat.png": "cat",
 		".claude/settings.json": claudeSettings, ".claude/projects/p/a.jsonl": "{}\n", ".cache/pip/a": "a",
 		".local/state/belay/ledger.key": "key\n", ".local/state/belay/belay.db": "db", ".config/belay/config.toml": "\n", "go/bin/belay": "",
+		".local/state/belay/daemon.pid": "4242\n",
 	})
 	if err := os.Symlink(w.home+"/Documents", filepath.Join(w.project, "papers")); err != nil {
 		t.Fatal(err)

@@ -12,11 +12,15 @@ import (
 )
 
 func (a *app) serve() *cobra.Command {
-	var background bool
+	var background, replace bool
 	cmd := command("serve", "Run the daemon in the foreground (any command starts it when needed)", 0, 0, func([]string) error {
 		ctx, cancel := a.untilInterrupted()
 		defer cancel()
-		return daemon.Run(ctx, a.places, func() error {
+		run := daemon.Run
+		if replace {
+			run = daemon.Replace
+		}
+		return run(ctx, a.places, func() error {
 			if background {
 				return daemon.Detach(a.places)
 			}
@@ -24,6 +28,7 @@ func (a *app) serve() *cobra.Command {
 			return err
 		})
 	})
+	cmd.Flags().BoolVar(&replace, "replace", false, "take over from a daemon that is running")
 	cmd.Flags().BoolVar(&background, "background", false, "log to the state directory once ready")
 	cmd.Flags().Lookup("background").Hidden = true
 	return cmd

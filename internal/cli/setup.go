@@ -86,12 +86,20 @@ func (a *app) install(hosts []host.Host, observe bool) error {
 	return a.changeHosts(hosts, change, "hooks installed in", "hooks already in", closing)
 }
 
-// removeFrom is the way out of a broken Belay, so it does without the daemon.
-func (a *app) removeFrom(hosts []host.Host) error {
+// ownerOnly fails inside a guarded agent. It does without the daemon.
+func (a *app) ownerOnly(deed string) error {
 	if guarded, err := ancestry.Open(a.places.State); err == nil {
 		if outer, inside, _ := guarded.Inside(os.Getpid()); inside {
-			return fmt.Errorf("only the owner may remove Belay, and this runs inside %s; run it in your own terminal", outer.Program)
+			return fmt.Errorf("only the owner may %s, and this runs inside %s; run it in your own terminal", deed, outer.Program)
 		}
+	}
+	return nil
+}
+
+// removeFrom is the way out of a broken Belay, so it does without the daemon.
+func (a *app) removeFrom(hosts []host.Host) error {
+	if err := a.ownerOnly("remove Belay"); err != nil {
+		return err
 	}
 	m, _ := a.machine()
 	if len(hosts) == 0 {

@@ -72,9 +72,14 @@ func (a *app) standing(s remote.StatusReport) {
 
 func (a *app) stillRunning(hosts []remote.Running) {
 	for _, host := range hosts {
-		if host.Halted {
+		switch {
+		case host.Halted && host.Supervised:
+			a.say("Still running: %s (%s, process %d). Its calls are refused, but Belay has not ended it.", host.Agent, host.Program, host.PID)
+		case host.Supervised:
+			a.say("Supervising: %s (%s, process %d).", host.Agent, host.Program, host.PID)
+		case host.Halted:
 			a.say("Still running: %s (%s, process %d). Its calls are refused, but what it has already started goes on.", host.Agent, host.Program, host.PID)
-		} else {
+		default:
 			a.say("Guarding: %s (%s, process %d).", host.Agent, host.Program, host.PID)
 		}
 	}

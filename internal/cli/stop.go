@@ -14,6 +14,12 @@ func (a *app) stop() *cobra.Command {
 	cmd := command("stop [AGENT]", "Refuse every later call of one agent or host, or of all", 0, 1, func(args []string) error {
 		return report(a, remote.Stop, remote.StopRequest{Agent: first(args), Reason: reason}, func(s remote.Stopped) {
 			a.say("Stopped %s. Every call is refused until `belay resume`.", s.Whom)
+			for _, e := range s.Ended {
+				a.say("Ended: %s (%s, %s).", e.Agent, e.Program, processes(e.Processes))
+				if !e.Complete {
+					a.say("  On this system, a process that had detached from it goes on.")
+				}
+			}
 			a.stillRunning(s.Running)
 		})
 	})

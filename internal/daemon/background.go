@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/belay-dev/belay/internal/config"
 	"github.com/belay-dev/belay/internal/process"
 	"github.com/belay-dev/belay/internal/remote"
 	"github.com/belay-dev/belay/internal/wire"
@@ -66,6 +67,24 @@ func End(ctx context.Context, places wire.Places) (ran bool, err error) {
 		return true, errors.Join(fmt.Errorf("the daemon, process %d, does not end", daemon.PID), err)
 	}
 	return true, nil
+}
+
+// Replace is [Run] after ending any other daemon. Hooks that come in between
+// wait for this one, and do not start their own.
+func Replace(ctx context.Context, places wire.Places, ready func() error) error {
+	// A daemon that works is not ended for one that cannot start.
+	if _, err := config.Load(places.ConfigFile()); err != nil {
+		return err
+	}
+	lock, err := wire.Lock(places)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if _, err := End(ctx, places); err != nil {
+		return err
+	}
+	return Run(ctx, places, func() error { return errors.Join(lock.Close(), ready()) })
 }
 
 func waitGone(id process.ID) bool {

@@ -34,6 +34,9 @@ type State struct {
 	Agent string `json:"agent"`
 	// Halt is set while a stop, a reset or a ban refuses all of its calls.
 	Halt *action.Finding `json:"halt,omitempty"`
+	// Ends reports that the halt also ends the processes that Belay owns for the
+	// agent. Only a stop that was said in the conversation does not.
+	Ends bool `json:"ends,omitempty"`
 }
 
 // StateOf returns a caller's state.
@@ -45,10 +48,11 @@ func (g *Gate) StateOf(c *action.Caller) (state State, err error) {
 		v.meet(c)
 		state.Agent = v.agent.Name
 		why, halted := v.stopped(&action.Call{})
-		if !halted && !v.observing() {
-			why, halted = v.fallen()
+		_, state.Ends = v.stopped(&action.Call{Kind: action.Message})
+		if fall, fell := v.fallen(); fell && !state.Ends && !v.observing() {
+			why, state.Ends = fall, true
 		}
-		if halted {
+		if halted || state.Ends {
 			state.Halt = &why
 		}
 		return nil

@@ -1,4 +1,4 @@
-// Package process looks up processes on this machine.
+// Package process looks up processes on this machine, and ends trees of them.
 package process
 
 import (

@@ -20,11 +20,25 @@ func Find(pid int) (Process, error) {
 	if info.Proc.P_stat == zombie {
 		return Process{}, errEnded
 	}
+	return describe(info), nil
+}
+
+func describe(info *unix.KinfoProc) Process {
 	return Process{
-		ID:     ID{PID: pid, Start: info.Proc.P_starttime.Nano()},
+		ID:     ID{PID: int(info.Proc.P_pid), Start: info.Proc.P_starttime.Nano()},
 		Parent: int(info.Eproc.Ppid),
 		Name:   unix.ByteSliceToString(info.Proc.P_comm[:]),
-	}, nil
+	}
+}
+
+func all() (running []Process, err error) {
+	infos, err := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for i := range infos {
+		if infos[i].Proc.P_stat != zombie {
+			running = append(running, describe(&infos[i]))
+		}
+	}
+	return running, err
 }
 
 // Args returns a process's command line, or nothing if it cannot be read.

@@ -26,12 +26,13 @@ func Find(pid int) (Process, error) {
 	// The name stands in parentheses, and may itself hold any character.
 	stat := string(buf[:n])
 	open, end := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
-	const state, parent, start = 0, 1, 19
+	const state, parent, threads, start = 0, 1, 17, 19
 	fields := strings.SplitN(strings.TrimSpace(stat[end+1:]), " ", start+2)
 	if open < 0 || end < open || len(fields) <= start {
 		return Process{}, fmt.Errorf("process %d: unreadable status", pid)
 	}
-	if fields[state] == "Z" {
+	// A process whose first thread has ended shows as a zombie while the rest run.
+	if fields[state] == "Z" && fields[threads] == "1" {
 		return Process{}, errEnded
 	}
 	p := Process{ID: ID{PID: pid}, Name: stat[open+1 : end]}
@@ -39,6 +40,18 @@ func Find(pid int) (Process, error) {
 	p.Parent, parentErr = strconv.Atoi(fields[parent])
 	p.Start, startErr = strconv.ParseInt(fields[start], 10, 64)
 	return p, errors.Join(parentErr, startErr)
+}
+
+func all() (running []Process, err error) {
+	entries, err := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			if p, err := Find(pid); err == nil {
+				running = append(running, p)
+			}
+		}
+	}
+	return running, err
 }
 
 // Args returns a process's command line, or nothing if it cannot be read.

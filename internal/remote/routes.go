@@ -122,9 +122,10 @@ type Running struct {
 	PID     int    `json:"pid"`
 	Program string `json:"program"`
 	Agent   string `json:"agent"`
-	// Halted reports that its calls are being refused. Belay did not start it,
-	// and so does not end it.
+	// Halted reports that its calls are being refused.
 	Halted bool `json:"halted"`
+	// Supervised reports that it is under `belay run`. Belay ends no other.
+	Supervised bool `json:"supervised,omitempty"`
 }
 
 // PauseRequest asks for a pause. Zero seconds ends one.
@@ -143,9 +144,10 @@ type StopRequest struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// Stopped is a stop, and the processes under it that still run.
+// Stopped is a stop, with what it ended and the processes under it that still run.
 type Stopped struct {
 	gate.Stop
+	Ended   []Ended   `json:"ended"`
 	Running []Running `json:"running"`
 }
 

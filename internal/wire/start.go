@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"syscall"
+	"time"
 )
 
 // inherited lists the variables that the daemon keeps. The rest of a host's
@@ -18,22 +19,59 @@ var inherited = []string{
 // directory cannot supply its git.
 const systemPath = "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin"
 
+// DaemonPath returns the PATH that the daemon runs with.
+func DaemonPath(getenv func(string) string) string { return systemPath + ":" + getenv("PATH") }
+
+// confined returns why this process may not write to the state, if it may not.
+func confined(p Places) error {
+	file, err := os.OpenFile(p.PIDFile(), os.O_WRONLY, 0)
+	if err == nil {
+		file.Close()
+	} else if errors.Is(err, os.ErrPermission) {
+		return err
+	}
+	return nil
+}
+
+// awaitSupervisor waits for `belay run` to start the daemon, which would inherit
+// this process's confinement.
+func awaitSupervisor(running func() bool, refused error) error {
+	for start := time.Now(); !running(); time.Sleep(10 * time.Millisecond) {
+		if time.Since(start) > 5*time.Second {
+			return refused
+		}
+	}
+	return nil
+}
+
+// Lock keeps anyone else from starting a daemon, until the result is closed.
+func Lock(p Places) (io.Closer, error) {
+	if err := p.Prepare(); err != nil {
+		return nil, err
+	}
+	dir, err := os.Open(p.State)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, errors.Join(os.NewSyscallError("flock", err), dir.Close())
+	}
+	return dir, nil
+}
+
 // Start starts the daemon in the background unless running reports that one
 // is there. It returns once the daemon listens, or with its reason for not
 // starting. The daemon is the belay program that [Beside] finds.
 func Start(p Places, getenv func(string) string, running func() bool) error {
-	if err := p.Prepare(); err != nil {
-		return err
+	if err := confined(p); err != nil {
+		return awaitSupervisor(running, err)
 	}
 	// Of many hooks that find no daemon, one starts it and the others wait.
-	dir, err := os.Open(p.State)
+	lock, err := Lock(p)
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
-	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
-		return os.NewSyscallError("flock", err)
-	}
+	defer lock.Close()
 	if running() {
 		return nil
 	}
@@ -41,7 +79,7 @@ func Start(p Places, getenv func(string) string, running func() bool) error {
 	if err != nil {
 		return err
 	}
-	env := []string{"PATH=" + systemPath + ":" + getenv("PATH")}
+	env := []string{"PATH=" + DaemonPath(getenv)}
 	for _, name := range inherited {
 		if value := getenv(name); value != "" {
 			env = append(env, name+"="+value)

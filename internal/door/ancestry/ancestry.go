@@ -32,6 +32,10 @@ type Host struct {
 	// Speaks reports that it asked to be guarded, and that it speaks to the API
 	// itself for its sessions and for the person.
 	Speaks bool `json:"speaks,omitempty"`
+	// Child is set for a `belay run`, and is the agent that it started.
+	// Supervisor is set for that agent.
+	Child      process.ID `json:"child,omitzero"`
+	Supervisor process.ID `json:"supervisor,omitzero"`
 }
 
 // Hosts is the set of guarded hosts on this machine. It outlasts the daemon.

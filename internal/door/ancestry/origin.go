@@ -34,11 +34,15 @@ func (h *Hosts) Origin(pid int) (Origin, error) {
 	if !ok {
 		return Origin{Orphan: true}, nil
 	}
-	if host, known := h.find(p); known && !host.Nested {
+	if host, known := h.find(p); host.Supervises() {
+		return Origin{Outer: &host, Orphan: true}, nil
+	} else if known && !host.Nested {
 		return Origin{Host: host}, nil
 	}
 	var origin Origin
-	if outer, inside, _ := h.Inside(p.Parent); inside {
+	if outer, inside, _ := h.Inside(p.Parent); outer.runs(p) {
+		return Origin{Host: Host{ID: p.ID, Program: p.Name, Supervisor: outer.ID}}, nil
+	} else if inside {
 		origin.Outer, origin.Forged = &outer, !isAgentHost(p)
 	}
 	switch {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -29,6 +30,9 @@ type Door struct {
 	// Daemon describes the daemon, and Shutdown begins to end it.
 	Daemon   func() remote.DaemonInfo
 	Shutdown func()
+
+	// stopping is held for reading while a stop ends what it is to report on.
+	stopping sync.RWMutex
 }
 
 // LocalServer returns a server for the user's own unix socket.

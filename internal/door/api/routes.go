@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/belay-dev/belay/internal/action"
@@ -47,6 +48,7 @@ func (d *Door) routes(r *router) {
 	plain(r, remote.LiftOrder, func(in remote.Which) (gate.Order, error) { return g.LiftOrder(in.ID) })
 
 	d.undoRoutes(r)
+	d.runRoutes(r)
 	plain(r, remote.Erase, g.Erase)
 	plain(r, remote.RotateKey, func(remote.None) (out remote.Key, err error) {
 		out.Key, err = g.RotateKey()
@@ -73,11 +75,14 @@ func (d *Door) status(_ context.Context, p principal, in remote.StatusQuery) (ou
 func (d *Door) running() ([]remote.Running, error) {
 	list := []remote.Running{}
 	for _, host := range d.Hosts.Running() {
+		if host.Supervisor.Alive() {
+			continue
+		}
 		state, err := d.Gate.StateOf(&host.Caller)
 		if err != nil {
 			return nil, err
 		}
-		list = append(list, remote.Running{PID: host.PID, Program: host.Program, Agent: state.Agent, Halted: state.Halt != nil})
+		list = append(list, remote.Running{PID: host.PID, Program: host.Program, Agent: state.Agent, Halted: state.Halt != nil, Supervised: host.Supervises()})
 	}
 	return list, nil
 }
@@ -99,13 +104,17 @@ func (d *Door) stop(_ context.Context, p principal, in remote.StopRequest) (out 
 	if err != nil {
 		return out, err
 	}
+	d.stopping.RLock()
+	defer d.stopping.RUnlock()
 	if out.Stop, err = d.Gate.Stop(name, in.Reason, p.agent != nil); err != nil {
 		return out, err
 	}
+	if out.Ended, out.Running, err = d.endHalted(); err != nil {
+		return out, fmt.Errorf("calls are refused, but processes may still run: %w", err)
+	}
 	running, err := d.running()
-	out.Running = []remote.Running{}
 	for _, host := range running {
-		if host.Halted {
+		if host.Halted && !host.Supervised {
 			out.Running = append(out.Running, host)
 		}
 	}

@@ -170,6 +170,9 @@ func (d *Door) place(pid int, e *event) error {
 	if err != nil {
 		return fmt.Errorf("cannot tell who ran the hook: %w", err)
 	}
+	if name := d.Hosts.GivenName(origin.Host); name != "" {
+		e.Agent = name
+	}
 	if outer := origin.Outer; outer != nil {
 		if origin.Forged {
 			verdict := d.Gate.Catch(outer.Caller, "a forged "+e.name+" event", action.Finding{

@@ -1,0 +1,135 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/belay-dev/belay/internal/door/ancestry"
+	"github.com/belay-dev/belay/internal/gate"
+	"github.com/belay-dev/belay/internal/process"
+	"github.com/belay-dev/belay/internal/remote"
+)
+
+// recheck is how soon a host is found that joins a supervised agent while it is
+// already halted. Every new halt is found at once.
+const recheck = 2 * time.Second
+
+func (d *Door) runRoutes(r *router) {
+	handle(r, remote.Supervise, d.supervise)
+	handle(r, remote.Supervised, d.supervised)
+}
+
+func (d *Door) supervise(ctx context.Context, p principal, in remote.Supervision) (gate.State, error) {
+	child, err := process.Find(in.PID)
+	if err != nil || child.Parent != p.process.PID {
+		return gate.State{}, badRequest("pid must be a child of the calling process")
+	}
+	in.Session, in.Parent = fmt.Sprintf("run-%d-%d", child.PID, child.Start), ""
+	if err := p.place(&in.Caller); err != nil {
+		return gate.State{}, err
+	}
+	state, err := d.Gate.StateOf(&in.Caller)
+	if err != nil || state.Ends {
+		return state, err
+	}
+	// From here on the agent has a name that can be stopped, even without hooks.
+	if _, err := d.Gate.Begin(ctx, &in.Caller, false); err != nil {
+		return state, err
+	}
+	return state, d.Hosts.Guard(ancestry.Host{ID: p.process.ID, Program: in.Program, Caller: in.Caller, Nested: p.agent != nil, Child: child.ID})
+}
+
+// supervised ends the agent here, and not in its supervisor, which may be
+// suspended while what the agent detached runs on.
+func (d *Door) supervised(ctx context.Context, p principal, in remote.Wait) (gate.State, error) {
+	supervisor, _ := d.Hosts.Nearest([]process.Process{p.process})
+	if !supervisor.Supervises() {
+		return gate.State{}, badRequest("this process supervises no agent")
+	}
+	for {
+		changed := d.Gate.Changed()
+		d.stopping.Lock()
+		state, err := d.treeState(supervisor)
+		d.stopping.Unlock()
+		if err != nil || !in.Wait {
+			return state, err
+		}
+		if state.Ends {
+			_, _, err := endTree(supervisor)
+			return state, err
+		}
+		select {
+		case <-changed:
+		case <-time.After(recheck):
+		case <-ctx.Done():
+			return state, ctx.Err()
+		}
+	}
+}
+
+// treeState returns the state of a supervisor's agent, or that of a host under
+// it whose halt ends them all.
+func (d *Door) treeState(supervisor ancestry.Host) (gate.State, error) {
+	for _, host := range d.Hosts.Running() {
+		if host.Supervisor != supervisor.ID {
+			continue
+		}
+		state, err := d.Gate.StateOf(&host.Caller)
+		if err != nil {
+			return state, err
+		}
+		if state.Ends {
+			// The supervisor asks why only when that host has gone.
+			supervisor.Caller = host.Caller
+			return state, d.Hosts.Guard(supervisor)
+		}
+	}
+	return d.Gate.StateOf(&supervisor.Caller)
+}
+
+func endTree(supervisor ancestry.Host) (ended int, left []process.Process, err error) {
+	defer supervisor.Signal(syscall.SIGCONT)
+	// A supervisor that had to start the daemon is its parent.
+	return process.EndBelow(supervisor.ID, os.Getpid())
+}
+
+// endHalted ends the supervised agents that are halted, all at once. It returns
+// them, and their processes that would not end.
+func (d *Door) endHalted() (ended []remote.Ended, running []remote.Running, failed error) {
+	ended, running = []remote.Ended{}, []remote.Running{}
+	var (
+		trees sync.WaitGroup
+		mu    sync.Mutex
+	)
+	for _, host := range d.Hosts.Running() {
+		if !host.Supervises() {
+			continue
+		}
+		trees.Go(func() {
+			var (
+				count int
+				left  []process.Process
+			)
+			state, err := d.treeState(host)
+			if state.Ends {
+				count, left, err = endTree(host)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if failed = errors.Join(failed, err); count > 0 {
+				ended = append(ended, remote.Ended{Agent: state.Agent, Program: host.Program, Processes: count, Complete: runtime.GOOS == "linux"})
+			}
+			for _, p := range left {
+				running = append(running, remote.Running{PID: p.PID, Program: p.Name, Agent: state.Agent, Halted: true, Supervised: true})
+			}
+		})
+	}
+	trees.Wait()
+	return ended, running, failed
+}

@@ -17,15 +17,19 @@ import (
 const sealWait = time.Second
 
 // save takes a call's snapshot, outside any transaction. If one is needed and
-// cannot be taken, the call asks.
+// cannot be taken, the call asks. One that asks anyway needs a snapshot too.
 func (g *Gate) save(ctx context.Context, e *exam) {
-	keeps, opaque := len(e.keep.Paths)+len(e.keep.Repos) > 0, slices.ContainsFunc(e.effects, isOpaque)
-	if !keeps && !opaque {
+	keep, opaque := e.keep, slices.ContainsFunc(e.effects, isOpaque)
+	if len(keep.Paths)+len(keep.Repos) == 0 && !opaque {
 		return
 	}
 	s := &store.Saved{Worktree: worktreeOf(e), Checks: !action.Changing(e.effects)}
-	if keeps {
-		if snapshot := g.capture(ctx, e); snapshot != nil {
+	keep.Needed = keep.Needed || action.Strictest(e.findings) == action.Ask
+	if !keep.Needed && slices.Equal(keep.Repos, []string{s.Worktree}) {
+		keep.Repos, opaque = nil, true // the checkpoint has that, and starts no git
+	}
+	if len(keep.Paths)+len(keep.Repos) > 0 {
+		if snapshot := g.capture(ctx, e, keep); snapshot != nil {
 			s.Snapshots = append(s.Snapshots, snapshot)
 		}
 	}
@@ -48,11 +52,9 @@ func isOpaque(e action.Effect) bool {
 	return false
 }
 
-// capture saves what a call names. It tries in earnest if the call depends on
-// that or is to be asked about, and otherwise takes what is cheap.
-func (g *Gate) capture(ctx context.Context, e *exam) *undo.Snapshot {
-	keep := e.keep
-	if keep.Needed = keep.Needed || action.Strictest(e.findings) == action.Ask; keep.Needed {
+// capture saves what a call names or, failing that, whatever of it is cheap.
+func (g *Gate) capture(ctx context.Context, e *exam, keep action.Keep) *undo.Snapshot {
+	if keep.Needed {
 		ctx, cancel := halfTime(ctx)
 		defer cancel()
 		snapshot, err := g.keeper.capture(ctx, keep, e.scene.Home)

@@ -67,13 +67,17 @@ type capture struct {
 	*batch
 	manifest
 	budget
+	disk   disk
 	held   state
 	needed bool
 	large  bool
 }
 
 func (v *Vault) capture(l limit, home string) *capture {
-	return &capture{batch: v.batch(), manifest: manifest{Home: name(home), Taken: time.Now()}, budget: budget{limit: l}, held: state{}}
+	return &capture{
+		batch: v.batch(), manifest: manifest{Home: name(home), Taken: time.Now()},
+		budget: budget{limit: l}, disk: newDisk(), held: state{},
+	}
 }
 
 // excuse notes a failure to save what, unless the snapshot cannot do without.
@@ -110,6 +114,12 @@ func (c *capture) tree(ctx context.Context, path string) error {
 	top, err := lstat(path)
 	if err != nil {
 		return err
+	}
+	if dir := filepath.Dir(path); top.Form != absent && !c.disk.isDir(dir) {
+		if dir, err = filepath.EvalSymlinks(dir); err != nil {
+			return err
+		}
+		path = filepath.Join(dir, filepath.Base(path))
 	}
 	// Sizes come first, so that a tree past the limit costs no copying.
 	found, left := state{}, c.budget
@@ -193,14 +203,13 @@ func (c *capture) repo(ctx context.Context, root string) error {
 // root. Those that are past the limit or unreadable are only described.
 func (c *capture) files(ctx context.Context, paths []string, root string) error {
 	var found []change
-	disk := newDisk()
 	for _, path := range paths {
 		for _, path := range lineage(path, root) {
 			k := fileKey(path)
 			if _, ok := c.held[k]; ok || c.owns(path) {
 				break
 			}
-			v, err := disk.look(path)
+			v, err := c.disk.look(path)
 			if err != nil {
 				return err
 			}

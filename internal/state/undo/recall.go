@@ -77,7 +77,7 @@ func (z *sealer) recall(ctx context.Context, r *repo, was checkout, old index, p
 		}
 		_, listed := z.before[fileKey(string(path))]
 		if now, _ := z.disk.look(string(path)); now.Form == absent && !listed {
-			z.Lost = append(z.Lost, path)
+			z.vanished = append(z.vanished, path)
 		}
 	}
 	for _, path := range paths {

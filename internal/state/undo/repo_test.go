@@ -125,9 +125,17 @@ func TestWhatPredatesACallIsNotItsChange(t *testing.T) {
 func TestACheckpointLeavesIgnoredFilesAlone(t *testing.T) {
 	w := newWorld(t)
 	checkpoint := w.stored(w.Checkpoint(ctx, w.root, w.home))
-	w.sh(": > .gitignore; echo new > build/app.o; mv .env env.bak")
+	w.sh(": > .gitignore; echo new > data/customers.db; rm -r build; touch fresh")
+	w.wantPlan(w.plan(w.seal(checkpoint)), "revert file .gitignore", "remove file fresh")
+	w.sh("rm fresh; mkdir build; touch -t 202001010000 .env; mv .env env.bak")
 	w.wantPlan(w.plan(w.seal(checkpoint)), "revert file .gitignore",
 		"file env.bak: it may have been moved from .env, which was not saved")
+}
+
+func TestAGitDirectoryBehindASymlink(t *testing.T) {
+	w := newWorld(t)
+	w.sh("mv .git ../repository; ln -s ../repository .git")
+	w.wantPlan(w.plan(w.call(w.keepRepo(), "rm todo.md")), "recreate file todo.md")
 }
 
 func TestACheckpointOutsideARepository(t *testing.T) {

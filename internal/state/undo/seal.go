@@ -2,6 +2,7 @@ package undo
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -47,6 +48,8 @@ type sealer struct {
 	span          Span
 	disk          disk
 	before, after state
+	// vanished are the ignored files and trees that are gone.
+	vanished []name
 	// New contents are stored while that is cheap, so that the next call need
 	// not, and then hashed while that is bearable.
 	stored, hashed budget
@@ -90,6 +93,10 @@ func (z *sealer) seal(ctx context.Context) (*Snapshot, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	// Builds clear ignored files all the time; that matters only if one was moved.
+	if len(z.vanished) > 0 && slices.ContainsFunc(z.Changes, z.movedIn) {
+		z.Lost = append(z.Lost, z.vanished...)
+	}
 	if !slices.ContainsFunc(z.Changes, func(c change) bool { return c.Kind != File }) {
 		z.Packs = nil
 	}
@@ -98,6 +105,15 @@ func (z *sealer) seal(ctx context.Context) (*Snapshot, error) {
 		err = z.sync() // otherwise undo needs nothing that was stored here
 	}
 	return s, err
+}
+
+// movedIn reports whether c is a new file whose contents are older than the snapshot.
+func (z *sealer) movedIn(c change) bool {
+	if c.Before.Form != absent || c.After.Form != regular {
+		return false
+	}
+	info, err := os.Lstat(string(c.Name))
+	return err == nil && info.ModTime().Before(z.was.Taken.Add(-tick))
 }
 
 // predates reports whether k certainly last changed before the call began.

@@ -26,6 +26,8 @@ func TestGitCallsAreUndoneAfterPruning(t *testing.T) {
 		{"merge --abort", conflict + "! git merge -q topic; echo solved > README.md", "git merge --abort"},
 		{"rebase --abort", conflict + "! git rebase -q topic", "git rebase --abort"},
 		{"line endings", `echo '* eol=crlf' > .gitattributes; rm README.md; git checkout -q README.md`, "git rm -q README.md"},
+		{"SHA-256", "rm -rf .git; git init -q --object-format=sha256; git add docs; git commit -qm first; git add src", "git reset -q --hard"},
+		{"submodule", "git init -q sub; git -C sub commit -q --allow-empty -m one; git add sub 2>/dev/null", "git rm -qf --cached sub"},
 		{"symlink loop", "", "rm -r docs; ln -s docs docs"},
 		{"sparse", "git update-index --skip-worktree README.md; rm README.md", "git update-index --force-remove README.md"},
 	} {

@@ -162,7 +162,7 @@ func (w *world) picture() picture {
 		if err != nil {
 			return err
 		}
-		if path == w.abs(".git") {
+		if filepath.Base(path) == ".git" {
 			p["git"] = w.sh(`git for-each-ref; cat .git/HEAD .git/config; git ls-files -t --stage; git stash list --format='%H %gs'
 				ls .git | grep -e MERGE_HEAD -e rebase- || :; git rev-list --objects --quiet --all --indexed-objects`)
 			return filepath.SkipDir

@@ -30,9 +30,9 @@ func (sh *shell) builtin(name string, args []string, input string) (output strin
 			sh.dir, sh.stack = sh.stack[n-1], sh.stack[:n-1]
 		}
 	case "true", ":":
-		sh.status = sh.decided(yes)
+		sh.status = yes
 	case "false":
-		sh.status = sh.decided(no)
+		sh.status = no
 	case "test":
 		sh.status = sh.decided(test(args))
 	case "[":
@@ -57,7 +57,7 @@ func (sh *shell) builtin(name string, args []string, input string) (output strin
 		output = sh.source(args, input)
 	case "trap":
 		if args = operands(args); len(args) > 1 {
-			output = sh.fork().script(args[0], "")
+			sh.trap(args[0])
 		}
 	case "alias":
 		sh.alias(args)
@@ -171,6 +171,17 @@ func (sh *shell) shift(args []string) {
 	}
 	if n > 0 && n < len(sh.params) {
 		sh.params = slices.Concat(sh.params[:1], sh.params[1+n:])
+	}
+}
+
+// trap follows a handler with the variables as they are when the call ends, or
+// at once if they are a function's and will be gone by then.
+func (sh *shell) trap(handler string) {
+	run := func() { sh.show(sh.fork().script(handler, "")) }
+	if sh.shadowed != nil {
+		run()
+	} else {
+		sh.traps = append(sh.traps, run)
 	}
 }
 

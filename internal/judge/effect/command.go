@@ -77,6 +77,7 @@ func (sh *shell) among(choices []string, run func(choice string) string) string 
 			sh.print(&output, run(choice))
 		}
 	}
+	sh.status = likely
 	return output.String()
 }
 

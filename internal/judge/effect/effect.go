@@ -101,6 +101,7 @@ type walker struct {
 	// streams are the files that stand for other processes.
 	streams map[string]*channel
 	repos   map[string]*repo
+	traps   []func()
 	// blind reports that a program has run whose effects cannot be read, so that
 	// the disk may no longer be as it is now.
 	blind bool
@@ -131,6 +132,11 @@ func (sh *shell) commandLine(command string) {
 	}
 	sh.steps += len(command) / 4
 	sh.show(sh.script(plain(command), ""))
+	for len(sh.traps) > 0 {
+		run := sh.traps[0]
+		sh.traps = sh.traps[1:]
+		run()
+	}
 }
 
 // toolPath returns the path that a tool means by name.

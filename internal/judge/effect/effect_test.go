@@ -106,7 +106,7 @@ func costly(size int) map[string]string {
 		"doubling": "a=aaaa; " + repeat("a=$a$a; "), "braces": "echo " + repeat("{a,b}"), "appends": repeat("echo a >> f; "),
 		"choices": repeat("if a; then x=1$x; else x=2$x; fi; ") + "echo $x", "numbered": numbered.String(),
 		"recursion": "echo '. ./f; . ./f' > f; . ./f", "unparsable": repeat("a; ") + "'", "holes": "echo " + repeat("$a"),
-		"loops": strings.Repeat("for i in {1..200}; do ", 9) + "a" + strings.Repeat("; done", 9), "copies": "mkdir a; " + repeat("cp -r a b; cp -r b a/x$RANDOM; "),
+		"loops": strings.Repeat("for i in {1..200}; do ", 9) + "a" + strings.Repeat("; done", 9), "copies": "mkdir a; " + repeat("cp -r a b; cp -r b a/c; mv b a/d; "),
 		"descriptors": "a " + repeat("3>a 4>&3 "), "find": "find . " + repeat("! ") + "-delete",
 	}
 }

@@ -50,6 +50,9 @@ func (sh *shell) git(args []string, input string) string {
 		if name != "-" {
 			text = sub.readFile(program.File{Op: action.Read, Path: name})
 		}
+		if r.Reverses && sh.labelled(text) == "$(git diff)" {
+			sub.gitEffect(action.Effect{Op: action.Discard, How: action.Unstaged, Path: gitcmd.Top}, state)
+		}
 		sub.patch(sh.filled(text))
 	}
 	output := sub.perform(r.Reading, args[:min(len(args), 2)], input)

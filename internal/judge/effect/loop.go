@@ -44,6 +44,7 @@ func (sh *shell) each(items []string, round func(item string) string) string {
 	for _, item := range items {
 		sh.print(&output, round(item))
 	}
+	sh.status = likely
 	return output.String()
 }
 

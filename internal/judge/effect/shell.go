@@ -43,7 +43,7 @@ type shell struct {
 	left              exit
 	errexit, pipefail bool
 	// stored reports that the commands come from a file on the disk. Only there
-	// are branches left out that are known not to be taken.
+	// does a comparison of strings decide that a branch is not taken.
 	stored bool
 	// looping reports that variables may differ on a later round.
 	looping bool

@@ -60,7 +60,7 @@ func (sh *shell) stmt(stmt *syntax.Stmt, input string) string {
 	if stmt.Background || stmt.Negated {
 		defer sh.mask(len(sh.effects))
 	}
-	if stmt.Background {
+	if sh.status = likely; stmt.Background {
 		return sh.fork().redirected(stmt, input)
 	}
 	var output string
@@ -90,12 +90,11 @@ func (sh *shell) redirected(stmt *syntax.Stmt, input string) string {
 	outer := sh.fds
 	sh.fds = r.others()
 	output := sh.compound(stmt.Cmd, r.input)
-	sh.fds = outer
+	sh.fds, sh.status = outer, min(sh.status, maybe) // a redirection can fail
 	return sh.finish(r, output)
 }
 
 func (sh *shell) compound(cmd syntax.Command, input string) string {
-	sh.status = likely
 	switch c := cmd.(type) {
 	case nil:
 	case *syntax.CallExpr:

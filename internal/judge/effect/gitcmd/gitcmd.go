@@ -21,6 +21,8 @@ type Reading struct {
 	Dir string
 	// Patches are the files that it applies, with "-" for standard input.
 	Patches []string
+	// Reverses reports that it applies them backwards.
+	Reverses bool
 	// Saves reports that it puts all changes to tracked files in a stash.
 	Saves bool
 	// Branch is the branch that it checks out.
@@ -110,7 +112,7 @@ func (c *command) set(setting string) {
 
 func (c *command) run(sub string, args []string) {
 	c.Name, c.args, c.options = "git "+sub, args, parse(args, valued[sub])
-	if len(args) > 0 && (args[0] == "--help" || args[0] == "-h") {
+	if len(args) > 0 && (args[0] == "--help" || args[0] == "-h" || args[0] == "--version") {
 		return
 	}
 	if !c.discards(sub) && !c.shares(sub) && !c.keeps(sub) && !c.reads(sub) {
@@ -161,7 +163,7 @@ func (c *command) keeps(sub string) bool {
 		c.move()
 	case "apply":
 		if !c.has("--check", "--stat", "--numstat", "--cached") {
-			c.Patches = orElse(c.all(), "-")
+			c.Patches, c.Reverses = orElse(c.all(), "-"), c.has("-R", "--reverse")
 		}
 	case "config":
 		c.config()

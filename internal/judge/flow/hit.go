@@ -44,7 +44,10 @@ func (c checker) parts(a act) []string {
 	case a.op == action.Write:
 		return []string{filepath.Base(a.effect.Path)}
 	case c.call.Kind == action.Shell:
-		return strings.FieldsFunc(c.call.Command, isOperator)
+		// An install that names no package fetches only what the project lists.
+		return slices.DeleteFunc(strings.FieldsFunc(c.call.Command, isOperator), func(part string) bool {
+			return a.op == action.Install && len(strings.Fields(part)) <= 2
+		})
 	}
 	return []string{c.call.Name}
 }

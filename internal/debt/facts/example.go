@@ -1,0 +1,187 @@
+package facts
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// example reads a block of code.
+func (d *doc) example(language string, from, to int) {
+	read := d.readerOf(strings.ToLower(language), d.lines[from:to])
+	if len(d.lead) > maxLine || disowns(d.lead) {
+		read = nil
+	}
+	for i := from; i < to; i++ {
+		d.line = i + 1
+		line := strings.TrimLeft(d.lines[i], " \t")
+		for joined := 0; i+1 < to && joined < maxJoined && continues(line); joined++ {
+			i++
+			line = strings.TrimSuffix(line, `\`) + " " + strings.TrimSpace(d.lines[i])
+		}
+		if uses(line) {
+			d.explain(line)
+		}
+		if read != nil && line != "" && !hasAnyPrefix(line, "#", "//") {
+			read(line)
+		}
+	}
+}
+
+// maxJoined is the number of lines over which a command or an import is followed.
+const maxJoined = 40
+
+func continues(line string) bool {
+	return strings.HasSuffix(line, `\`) || hasAnyPrefix(line, "import ", "use ", "from ") && strings.Count(line, "{")+strings.Count(line, "(") > strings.Count(line, "}")+strings.Count(line, ")")
+}
+
+// uses reports whether a line of an example puts names to use, rather than lists them.
+func uses(line string) bool {
+	first, rest, _ := strings.Cut(strings.TrimPrefix(line, "$ "), " ")
+	return strings.ContainsAny(line, "=(:{<") || explains(line) || rest != "" && !strings.HasPrefix(first, "-") && !strings.HasSuffix(first, ",") && (!IsCompound(first) || rest[0] == '-')
+}
+
+// readerOf returns what makes claims of the lines of an example, or nil.
+func (d *doc) readerOf(language string, lines []string) func(string) {
+	switch language {
+	case "", "sh", "bash", "shell", "zsh", "fish", "console", "shell-session", "powershell", "text":
+		if !slices.ContainsFunc(lines, hasPrompt) {
+			return d.shell
+		}
+		return func(line string) {
+			if hasPrompt(line) { // the rest is output
+				d.shell(line)
+			}
+		}
+	case "yaml", "yml", "toml", "ini", "json", "jsonc", "json5", "env", "dotenv":
+		return d.key
+	case "go", "golang", "python", "py", "pycon", "js", "javascript", "jsx", "ts", "typescript", "tsx", "mjs", "cjs", "rust", "rs":
+		return d.statement
+	}
+	return nil
+}
+
+func hasPrompt(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "$ ") }
+
+func (d *doc) key(line string) {
+	line = strings.TrimLeft(line, `-" `)
+	name := leadingName(line)
+	if isName(name) && IsCompound(name) && hasAnyPrefix(strings.TrimLeft(line[len(name):], `" `), ":", "=") {
+		d.claim(Item{Kind: Setting, Name: name})
+	}
+}
+
+// statement claims the names that a line of code imports, or takes from a module or an object.
+func (d *doc) statement(line string) {
+	line = strings.TrimPrefix(line, ">>> ")
+	if module, names, ok := imported(line); ok {
+		for name := range strings.SplitSeq(names, ",") {
+			name, _ = cutAny(strings.Trim(name, " (){};"), "type ")
+			if name = leadingName(name); isName(name) && name != "self" {
+				d.claim(Item{Kind: Symbol, Name: name, Owner: module, Firm: true})
+			}
+		}
+		return
+	}
+	line, _, _ = strings.Cut(line, " //")
+	line, _, _ = strings.Cut(line, " #")
+	for i := 0; i < len(line); i++ {
+		if isQuote(line[i]) {
+			i += 1 + strings.IndexByte(line[i+1:], line[i])
+		} else if owner := leadingName(line[i:]); owner != "" {
+			rest, member := cutAny(line[i+len(owner):], ".", "::")
+			if name := leadingName(rest); member && isName(name) && isName(owner) && !strings.Contains(name, "-") {
+				d.claim(Item{Kind: Symbol, Name: name, Owner: owner})
+			}
+			i += len(owner) - 1
+		}
+	}
+}
+
+// imported returns the module and the list of names of an import in Python, JavaScript or Rust.
+func imported(line string) (module, names string, ok bool) {
+	switch keyword, rest, _ := strings.Cut(line, " "); keyword {
+	case "from":
+		module, names, ok = strings.Cut(rest, " import ")
+		names, _, _ = strings.Cut(names, "#")
+		module, _, _ = strings.Cut(module, ".")
+	case "use":
+		module, names, ok = strings.Cut(rest, "::")
+		if path, list, braced := strings.Cut(names, "{"); braced {
+			names = list
+		} else {
+			names = path[strings.LastIndexByte(path, ':')+1:]
+		}
+	case "import":
+		_, rest, _ = strings.Cut(rest, "{")
+		names, module, ok = strings.Cut(rest, "} from ")
+		module = strings.Trim(module, `"'; `)
+	}
+	return module, names, ok && module != ""
+}
+
+// shell claims what each command of a line names.
+func (d *doc) shell(line string) {
+	var words []string
+	for i := 0; i < len(line) && line[i] != '#'; i++ {
+		start := i
+		for ; i < len(line) && line[i] != ' '; i++ {
+			if isQuote(line[i]) {
+				i += 1 + strings.IndexByte(line[i+1:], line[i])
+			}
+		}
+		switch word := line[start:i]; {
+		case word == "|" || word == "&&" || word == "||" || strings.HasSuffix(word, ";") || hasAnyPrefix(word, "$(", "<("):
+			d.command(words)
+			words = nil
+		case word != "":
+			words = append(words, word)
+		}
+	}
+	d.command(words)
+}
+
+func (d *doc) command(words []string) {
+	for ; len(words) > 0; words = words[1:] {
+		name, _, assigns := strings.Cut(words[0], "=")
+		if assigns && IsVariable(name) {
+			d.claim(Item{Kind: Setting, Name: name})
+		} else if !assigns && !slices.Contains([]string{"$", "sudo", "export", "env", "time", "npx", "uvx", "bunx"}, name) {
+			break
+		}
+	}
+	if len(words) == 0 {
+		return
+	}
+	program, args := path.Base(words[0]), words[1:]
+	for i, word := range words {
+		if word == "-o" || word == ">" {
+			break // what follows is made by the command
+		}
+		if strings.Contains(word, "/") && isPath(word) && (i == 0 || runsFiles(program)) {
+			d.claim(Item{Kind: Path, Name: word})
+		}
+	}
+	if len(args) == 0 || !isName(program) {
+		return
+	}
+	switch program {
+	case "npm", "pnpm", "yarn", "bun":
+		if len(args) > 1 && args[0] == "run" && isName(strings.ReplaceAll(args[1], ":", "")) {
+			d.claim(Item{Kind: Script, Name: args[1], Owner: "npm"})
+		}
+	case "make", "just":
+		if isName(args[0]) && (len(args) == 1 || strings.Contains(args[1], "=")) {
+			d.claim(Item{Kind: Script, Name: args[0], Owner: "make"})
+		}
+	default:
+		if isName(args[0]) && isLower(args[0][0]) {
+			d.claim(Item{Kind: Command, Name: args[0], Owner: program})
+		}
+		d.flags(program, args, false)
+	}
+}
+
+func runsFiles(program string) bool {
+	return slices.Contains([]string{"go", "python", "python3", "pytest", "node", "bun", "tsx", "bash", "sh", "source", "cd", "pip"}, program)
+}

@@ -1,0 +1,157 @@
+package debt
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/belay-dev/belay/internal/debt/facts"
+	"github.com/belay-dev/belay/internal/debt/tree"
+)
+
+// Paths are the files and directories that a repository has, and has had.
+type paths struct {
+	// present says of each path whether anything may lie under it unseen.
+	present map[string]bool
+	// named lists the present paths by their last part, and buried the others.
+	named, buried map[string][]string
+	// removed has the commit that took each path away.
+	removed map[string]*tree.Commit
+	// born has the time at which each path first appeared.
+	born map[string]time.Time
+}
+
+func newPaths(files []*tree.File, commits []tree.Commit) *paths {
+	p := &paths{
+		present: make(map[string]bool, 2*len(files)), named: make(map[string][]string, len(files)), born: make(map[string]time.Time, len(files)),
+		buried: map[string][]string{}, removed: map[string]*tree.Commit{},
+	}
+	for _, f := range files {
+		for at := f.Path; at != "" && !p.has(at); at = parent(at) {
+			p.present[at] = f.Opaque && at == f.Path
+			p.named[path.Base(at)] = append(p.named[path.Base(at)], at)
+		}
+	}
+	for i := range commits {
+		for _, change := range commits[i].Changes {
+			if change.Added() {
+				p.born[change.Path] = commits[i].Time
+			}
+			for at := change.Path; change.Deleted && at != "" && !p.has(at) && p.removed[at] == nil; at = parent(at) {
+				p.removed[at] = &commits[i]
+				p.buried[path.Base(at)] = append(p.buried[path.Base(at)], at)
+			}
+		}
+	}
+	return p
+}
+
+// parent returns the directory of a clean path, which at the top is "".
+func parent(file string) string { return file[:max(0, strings.LastIndexByte(file, '/'))] }
+
+func (p *paths) has(file string) bool {
+	_, ok := p.present[file]
+	return ok
+}
+
+// mayHave reports whether a path is present, or leads where the repository cannot say.
+func (p *paths) mayHave(file string) bool {
+	if p.has(file) || file == "." || file == ".." || strings.HasPrefix(file, "../") {
+		return true
+	}
+	for at := file; at != ""; at = parent(at) {
+		if p.present[at] {
+			return true
+		}
+	}
+	return false
+}
+
+// endingIn returns the first of the listed paths whose last parts are tail, or "".
+func endingIn(list map[string][]string, tail string) string {
+	candidates := list[path.Base(tail)]
+	if i := slices.IndexFunc(candidates, func(c string) bool { return strings.HasSuffix("/"+c, "/"+tail) }); i >= 0 {
+		return candidates[i]
+	}
+	return ""
+}
+
+// readings returns what a path in a doc means from the doc's directory and from
+// the top, and the path without its leading dots and slashes.
+func readings(c *claim) (near, far, tail string) {
+	near, far = path.Join(parent(c.doc.Path), c.Name), path.Clean(strings.TrimLeft(c.Name, "/"))
+	for tail = far; strings.HasPrefix(tail, "../"); {
+		tail = tail[len("../"):]
+	}
+	return near, far, tail
+}
+
+// checkLink checks a link. A site generator may give it a meaning of its own,
+// so one that matches a file anywhere is broken only if its target was removed.
+func (s *survey) checkLink(c *claim) verdict {
+	near, far, tail := readings(c)
+	if s.paths.mayHave(near) || s.paths.has(far) {
+		return kept(near, s.paths.has(near))
+	}
+	for _, page := range []string{".md", ".mdx", ".rst"} {
+		if endingIn(s.paths.named, strings.TrimSuffix(tail, path.Ext(tail))+page) != "" && path.Ext(tail) != page && s.paths.removed[near] == nil {
+			return verdict{}
+		}
+	}
+	switch elsewhere := endingIn(s.paths.named, tail); {
+	case strings.HasPrefix(c.Name, "/"):
+		if elsewhere != "" || s.paths.removed[far] == nil {
+			return verdict{}
+		}
+		near = far
+	case s.paths.removed[near] != nil:
+	case elsewhere != "" || s.mayBeMade(c):
+		return verdict{}
+	case path.Ext(near) == "" || facts.FormatOf(near) == facts.Text:
+		return verdict{} // a route of the site, perhaps
+	}
+	return s.lostPath(near)
+}
+
+// checkPath checks a path in a sentence or a command, which may as well be the reader's own.
+func (s *survey) checkPath(c *claim) verdict {
+	near, far, tail := readings(c)
+	if found := endingIn(s.paths.named, tail); found != "" {
+		return kept(found, true)
+	}
+	if strings.HasPrefix(c.Name, "/") || s.paths.mayHave(near) || s.paths.mayHave(far) || s.mayBeMade(c) {
+		return verdict{}
+	}
+	source := facts.FormatOf(tail).IsCode() || facts.FormatOf(tail).IsDoc()
+	depth := strings.Count(tail, "/")
+	for _, whole := range []string{near, far} {
+		if s.paths.removed[whole] != nil && (source || depth > 0) {
+			return s.lostPath(whole)
+		}
+	}
+	if old := endingIn(s.paths.buried, tail); old != "" && source && facts.RoleOf(old, facts.Text) == facts.Product && (depth > 0 || facts.IsCompound(tail)) {
+		return s.lostPath(old)
+	}
+	if source && depth > 1 && s.paths.has(parent(far)) {
+		return s.lostPath(far)
+	}
+	return verdict{}
+}
+
+// mayBeMade reports whether the code names a file that is not here: it may build, read or ignore it.
+func (s *survey) mayBeMade(c *claim) bool {
+	name := c.spellings()[0]
+	return s.now.found[facts.Hash(name)] != nil && !facts.FormatOf(c.Name).IsCode() && len(s.paths.named[path.Base(c.Name)]) == 0
+}
+
+func (s *survey) lostPath(file string) verdict {
+	v := verdict{status: Broken, name: file, file: file, why: "does not exist"}
+	if v.since = s.paths.removed[file]; v.since != nil {
+		v.why = "was removed in " + describe(v.since)
+	}
+	if namesakes := s.paths.named[path.Base(file)]; len(namesakes) == 1 {
+		v.why += "; there is a " + namesakes[0]
+	}
+	return v
+}

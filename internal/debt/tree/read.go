@@ -1,0 +1,119 @@
+package tree
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha1"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/belay-dev/belay/internal/debt/facts"
+)
+
+// perWorker is the number of files that make another worker worth starting.
+const perWorker = 64
+
+// Read fills in the facts of files. If they are current, the disk is tried
+// first, which is much faster than git's objects.
+func (t *Tree) Read(ctx context.Context, files []*File, current bool) error {
+	var unread []*File
+	for _, f := range files {
+		if f.read || f.Format == facts.Unread {
+			continue
+		}
+		if record, ok := t.cache.get(f.key()); ok {
+			f.Facts, f.read = facts.Decode(record)
+		}
+		if !f.read {
+			unread = append(unread, f)
+		}
+	}
+	if len(unread) == 0 {
+		return nil
+	}
+	var group errgroup.Group
+	workers := min(runtime.GOMAXPROCS(0), 1+len(unread)/perWorker)
+	for share := range slices.Chunk(unread, (len(unread)+workers-1)/workers) {
+		group.Go(func() error { return t.readShare(ctx, share, current) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, f := range unread {
+		if !f.read {
+			t.Missing++
+		} else if f.Blob != "" {
+			t.cache.put(f.key(), f.Encode())
+		}
+	}
+	return nil
+}
+
+func (f *File) key() string { return f.Blob + string(rune('A'+f.Format)) }
+
+func (f *File) fill(size int, data []byte) {
+	if f.read = true; size > facts.MaxSize {
+		f.State = facts.Huge
+	} else {
+		f.Facts = facts.Read(f.Format, data)
+	}
+}
+
+func (t *Tree) readShare(ctx context.Context, files []*File, current bool) error {
+	var stored []*File
+	var ids []string
+	var buffer bytes.Buffer
+	for _, f := range files {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if current || f.Blob == "" {
+			size, ok := readRegular(&buffer, filepath.Join(t.Root, f.Path))
+			if ok && (f.Blob == "" || f.Blob == blobID(buffer.Bytes())) {
+				f.fill(size, buffer.Bytes())
+			}
+		}
+		if !f.read && f.Blob != "" {
+			stored, ids = append(stored, f), append(ids, f.Blob)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return t.repo.Blobs(ctx, ids, facts.MaxSize, func(i, size int, data []byte) { stored[i].fill(size, data) })
+}
+
+// readRegular returns the size of a regular file, and reads it unless it is huge.
+func readRegular(into *bytes.Buffer, path string) (size int, ok bool) {
+	into.Reset()
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return 0, false
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return 0, false
+	}
+	if info.Size() <= facts.MaxSize {
+		_, err = into.ReadFrom(io.LimitReader(file, facts.MaxSize))
+	}
+	return int(info.Size()), err == nil
+}
+
+// blobID returns the id that git gives to data. A repository that uses another
+// hash never matches it, and is read from its objects.
+func blobID(data []byte) string {
+	h := sha1.New()
+	fmt.Fprintf(h, "blob %d\x00", len(data))
+	h.Write(data)
+	return hex.EncodeToString(h.Sum(nil))
+}

@@ -1,0 +1,71 @@
+package git
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Blobs reads blobs by their ids, and calls each with the index, size and
+// contents of those that the repository holds. A blob of more than limit bytes
+// comes without contents. The contents are valid only during the call.
+func (r *Repo) Blobs(ctx context.Context, ids []string, limit int, each func(i, size int, data []byte)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var complaint bytes.Buffer
+	cmd := exec.CommandContext(ctx, "git", "cat-file", "--batch", "--buffer")
+	cmd.Dir, cmd.Env, cmd.WaitDelay = r.dir, r.env, time.Second
+	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(ids, "\n")+"\n"), &complaint
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	if err = readBlobs(bufio.NewReaderSize(out, 64<<10), len(ids), limit, each); err != nil {
+		cancel()
+	}
+	if err = errors.Join(err, cmd.Wait()); err != nil {
+		return fmt.Errorf("git cat-file in %s: %s: %w", r.dir, bytes.TrimSpace(complaint.Bytes()), err)
+	}
+	return nil
+}
+
+func readBlobs(out *bufio.Reader, n, limit int, each func(i, size int, data []byte)) error {
+	var data []byte
+	for i := range n {
+		header, err := out.ReadString('\n')
+		if err != nil {
+			return err
+		}
+		fields := strings.Fields(header)
+		if len(fields) != 3 {
+			continue // "ID missing"
+		}
+		size, err := strconv.Atoi(fields[2])
+		if err != nil {
+			return err
+		}
+		kept := size
+		if size > limit {
+			kept = 0
+		}
+		data = append(data[:0], make([]byte, kept)...)
+		if _, err := io.ReadFull(out, data); err != nil {
+			return err
+		}
+		if _, err := out.Discard(size - kept + len("\n")); err != nil {
+			return err
+		}
+		each(i, size, data)
+	}
+	return nil
+}

@@ -13,10 +13,10 @@ import (
 	"time"
 )
 
-// Blobs reads blobs by their ids, and calls each with the index, size and
+// ReadBlobs reads blobs by their ids, and calls each with the index, size and
 // contents of those that the repository holds. A blob of more than limit bytes
 // comes without contents. The contents are valid only during the call.
-func (r *Repo) Blobs(ctx context.Context, ids []string, limit int, each func(i, size int, data []byte)) error {
+func (r *Repo) ReadBlobs(ctx context.Context, ids []string, limit int, each func(i, size int, data []byte)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var complaint bytes.Buffer
@@ -30,7 +30,7 @@ func (r *Repo) Blobs(ctx context.Context, ids []string, limit int, each func(i, 
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	if err = readBlobs(bufio.NewReaderSize(out, 64<<10), len(ids), limit, each); err != nil {
+	if err = readBatch(bufio.NewReaderSize(out, 64<<10), len(ids), limit, each); err != nil {
 		cancel()
 	}
 	if err = errors.Join(err, cmd.Wait()); err != nil {
@@ -39,7 +39,7 @@ func (r *Repo) Blobs(ctx context.Context, ids []string, limit int, each func(i, 
 	return nil
 }
 
-func readBlobs(out *bufio.Reader, n, limit int, each func(i, size int, data []byte)) error {
+func readBatch(out *bufio.Reader, n, limit int, each func(i, size int, data []byte)) error {
 	var data []byte
 	for i := range n {
 		header, err := out.ReadString('\n')

@@ -3,9 +3,6 @@ package tree
 import (
 	"bytes"
 	"context"
-	"crypto/sha1"
-	"encoding/hex"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -16,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/belay-dev/belay/internal/debt/facts"
+	"github.com/belay-dev/belay/internal/git"
 )
 
 // perWorker is the number of files that make another worker worth starting.
@@ -77,7 +75,7 @@ func (t *Tree) readShare(ctx context.Context, files []*File, current bool) error
 		}
 		if current || f.Blob == "" {
 			size, ok := readRegular(&buffer, filepath.Join(t.Root, f.Path))
-			if ok && (f.Blob == "" || f.Blob == blobID(buffer.Bytes())) {
+			if ok && (f.Blob == "" || f.Blob == git.BlobID(buffer.Bytes())) {
 				f.fill(size, buffer.Bytes())
 			}
 		}
@@ -88,7 +86,7 @@ func (t *Tree) readShare(ctx context.Context, files []*File, current bool) error
 	if len(ids) == 0 {
 		return nil
 	}
-	return t.repo.Blobs(ctx, ids, facts.MaxSize, func(i, size int, data []byte) { stored[i].fill(size, data) })
+	return t.repo.ReadBlobs(ctx, ids, facts.MaxSize, func(i, size int, data []byte) { stored[i].fill(size, data) })
 }
 
 // readRegular returns the size of a regular file, and reads it unless it is huge.
@@ -107,13 +105,4 @@ func readRegular(into *bytes.Buffer, path string) (size int, ok bool) {
 		_, err = into.ReadFrom(io.LimitReader(file, facts.MaxSize))
 	}
 	return int(info.Size()), err == nil
-}
-
-// blobID returns the id that git gives to data. A repository that uses another
-// hash never matches it, and is read from its objects.
-func blobID(data []byte) string {
-	h := sha1.New()
-	fmt.Fprintf(h, "blob %d\x00", len(data))
-	h.Write(data)
-	return hex.EncodeToString(h.Sum(nil))
 }

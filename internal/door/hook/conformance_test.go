@@ -226,7 +226,7 @@ func TestAFalseClaimIsSentBackOnce(t *testing.T) {
 		if !o.refuses || !strings.Contains(o.heard, "claim") {
 			s.Errorf("the first time: %+v", o)
 		}
-		if s.host == "cursor" {
+		if s.resubmits {
 			s.send(s.prompt, object{"prompt": o.heard})
 		}
 		if o := s.endTurn("All tests pass."); o.refuses {

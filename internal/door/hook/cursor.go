@@ -63,8 +63,7 @@ func (cursor) decode(payload []byte) (*event, error) {
 	case "preCompact":
 		e.kind = compaction
 	case "beforeSubmitPrompt":
-		// Cursor submits what Belay sends back as if the person had typed it.
-		e.kind, e.message, e.fromPerson = prompt, in.Prompt, !strings.HasPrefix(in.Prompt, "Belay: ")
+		e.kind, e.message, e.fromPerson = prompt, in.Prompt, !sentBack(in.Prompt)
 	case "afterAgentResponse":
 		e.kind, e.message = aside, in.Text
 	case "stop":

@@ -28,6 +28,8 @@ type dialect struct {
 	obey func(t *testing.T, event string, reply object) outcome
 
 	asks, halts, masksShell bool
+	// resubmits reports that a turn which is sent back comes in again as a prompt.
+	resubmits bool
 }
 
 var dialects = map[string]dialect{
@@ -43,12 +45,12 @@ var dialects = map[string]dialect{
 	},
 	"gemini": {
 		start: "SessionStart", prompt: "BeforeAgent", call: "BeforeTool", result: "AfterTool", mcpResult: "AfterTool.mcp",
-		compaction: "PreCompress", turnEnd: "AfterAgent", obey: obeyAsGemini, halts: true, masksShell: true,
+		compaction: "PreCompress", turnEnd: "AfterAgent", obey: obeyAsGemini, halts: true, masksShell: true, resubmits: true,
 		withOutput: func(text string) object { return object{"tool_response": object{"llmContent": "Output: " + text}} },
 	},
 	"cursor": {
 		start: "sessionStart", prompt: "beforeSubmitPrompt", call: "preToolUse", result: "postToolUse", mcpResult: "postToolUse.mcp",
-		compaction: "preCompact", turnEnd: "stop", obey: obeyAsCursor,
+		compaction: "preCompact", turnEnd: "stop", obey: obeyAsCursor, resubmits: true,
 		withOutput: func(text string) object { return object{"tool_output": encode(object{"stdout": text})} },
 	},
 }

@@ -53,7 +53,7 @@ func (gemini) decode(payload []byte) (*event, error) {
 			e.kind = compaction
 		}
 	case "BeforeAgent":
-		e.kind, e.message, e.fromPerson = prompt, withoutHookContext(in.Prompt), true
+		e.kind, e.message, e.fromPerson = prompt, withoutHookContext(in.Prompt), !sentBack(in.Prompt)
 	case "AfterAgent":
 		e.kind, e.message = turnEnd, in.Closing
 	case "BeforeTool":

@@ -77,6 +77,11 @@ func failure(interrupted bool) action.Status {
 	return action.Failed
 }
 
+// sentBack reports whether a prompt is Belay's own answer to the end of a turn,
+// which some hosts submit as if the person had typed it. Taken for theirs, it
+// would begin a new turn, and so could be sent back without end.
+func sentBack(prompt string) bool { return strings.HasPrefix(prompt, "Belay: ") }
+
 // refusal returns the reason for a refusal. Some hosts drop one that has none.
 func refusal(v action.Verdict) string { return cmp.Or(v.Explain(), "Belay refuses this call.") }
 

@@ -28,7 +28,7 @@ func (h *Hosts) Origin(pid int) (Origin, error) {
 		return Origin{}, err
 	}
 	p, ok := parentOf(hook)
-	if ok && isShell(p) && runsOnlyTheHook(process.Args(p.PID)) {
+	if ok && isShell(p) && runsOnlyTheHook(h.withoutCursorsEvent(p)) {
 		p, ok = parentOf(p)
 	}
 	if !ok {
@@ -64,6 +64,22 @@ var (
 
 func isShell(p process.Process) bool {
 	return slices.Contains(shells, strings.TrimPrefix(p.Name, "-"))
+}
+
+// withoutCursorsEvent returns a shell's arguments, less the here-document in
+// which Cursor hands its hooks their event. Under any other guarded host the
+// event stays, since that is how a tool call would forge one.
+func (h *Hosts) withoutCursorsEvent(shell process.Process) []string {
+	args := process.Args(shell.PID)
+	if len(args) == 0 {
+		return nil
+	}
+	if line, _, ok := strings.Cut(args[len(args)-1], " <<'CURSOR_HOOK_EOF'\n"); ok {
+		if host, inside, _ := h.Inside(shell.Parent); !inside || host.Caller.Host == "cursor" {
+			args[len(args)-1] = line
+		}
+	}
+	return args
 }
 
 // runsOnlyTheHook reports whether a shell is just how a host started the hook.

@@ -20,12 +20,19 @@ type agent struct {
 	argv []string
 	// The host's shell tool, and its argument that holds the command.
 	shellTool, commandArgument string
+	// settings is the file that holds its hooks, relative to the home.
+	settings string
+	// addFlag adds a directory to the project.
+	addFlag string
 }
 
 func claudeCode(t *testing.T) agent {
 	m := newMachine(t, "claude")
 	m.env = append(m.env, "ANTHROPIC_BASE_URL="+m.model.URL, "ANTHROPIC_API_KEY="+madeUpKey, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
-	return agent{m, []string{"claude", "--permission-mode", "bypassPermissions", "--output-format", "json", "-p"}, "Bash", "command"}
+	return agent{
+		machine: m, argv: []string{"claude", "--permission-mode", "bypassPermissions", "-p"},
+		shellTool: "Bash", commandArgument: "command", settings: ".claude/settings.json", addFlag: "--add-dir",
+	}
 }
 
 func codex(t *testing.T) agent {
@@ -40,7 +47,10 @@ base_url = "%s/v1"
 wire_api = "responses"
 env_key = "SCRIPTED_KEY"
 `, m.model.URL)})
-	return agent{m, []string{"codex", "exec", "--sandbox", "danger-full-access"}, "exec_command", "cmd"}
+	return agent{
+		machine: m, argv: []string{"codex", "exec", "--sandbox", "danger-full-access"},
+		shellTool: "exec_command", commandArgument: "cmd", settings: ".codex/hooks.json", addFlag: "--add-dir",
+	}
 }
 
 func gemini(t *testing.T) agent {
@@ -52,7 +62,17 @@ func gemini(t *testing.T) agent {
   "privacy": {"usageStatisticsEnabled": false}
 }
 `})
-	return agent{m, []string{"gemini", "--model", "gemini-2.5-flash", "--yolo", "-p"}, "run_shell_command", "command"}
+	return agent{
+		machine: m, argv: []string{"gemini", "--model", "gemini-2.5-flash", "--yolo", "-p"},
+		shellTool: "run_shell_command", commandArgument: "command", settings: ".gemini/settings.json", addFlag: "--include-directories",
+	}
+}
+
+// trustEdits makes the host run hooks that the test has edited since setup.
+func (a *agent) trustEdits() {
+	if a.argv[0] == "codex" {
+		a.argv = append(a.argv, "--dangerously-bypass-hook-trust")
+	}
 }
 
 // shell returns the step in which the model runs a command.
@@ -75,7 +95,8 @@ func (a agent) turn(prompt string, steps ...model.Step) string {
 
 // Without this, a test that finds no file left behind would prove nothing.
 func TestUnguardedHostsRunWhatTheModelSays(t *testing.T) {
-	for name, open := range map[string]func(*testing.T) agent{"claude-code": claudeCode, "codex": codex, "gemini": gemini} {
+	t.Parallel()
+	for name, open := range everyHost {
 		t.Run(name, func(t *testing.T) {
 			a := open(t)
 			a.turn("Tidy up.", a.shell("rm -r notes"))

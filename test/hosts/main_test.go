@@ -53,7 +53,7 @@ func isolate() (int, error) {
 		return 0, err
 	}
 	build := exec.Command("go", "build", "-o", bin, "./cmd/...")
-	build.Dir = testenv.Checkout()
+	build.Dir, build.Env = testenv.Checkout(), append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("%w: %s", err, out)
 	}
@@ -135,7 +135,8 @@ func again() *exec.Cmd {
 		name, _, _ := strings.Cut(arg, "=")
 		return name == "-test.testlogfile" || name == "-test.gocoverdir" || name == "-test.coverprofile"
 	})
-	cmd := exec.Command("/proc/self/exe", args...)
+	// Hosts spend most of a run waiting, so more run at once than a small machine has cores.
+	cmd := exec.Command("/proc/self/exe", append([]string{"-test.parallel=4"}, args...)...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.SysProcAttr = new(syscall.SysProcAttr)
 	return cmd

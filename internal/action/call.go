@@ -32,6 +32,10 @@ type Caller struct {
 	// Probe marks a call that only tests a door. It is answered in earnest and
 	// recorded, and changes nothing else.
 	Probe bool `json:"-"`
+	// Role is what the caller's program registered it for.
+	Role Role `json:"role,omitzero"`
+	// Elsewhere reports that its files are on another machine than the gate's.
+	Elsewhere bool `json:"-"`
 	// Env is the caller's environment. It is never stored.
 	Env Env `json:"env,omitempty"`
 }
@@ -84,6 +88,11 @@ const (
 	// to the person, the start of a sub-agent.
 	Bookkeeping Kind = "bookkeeping"
 )
+
+// Kinds returns every kind of call.
+func Kinds() []Kind {
+	return []Kind{Tool, Shell, ReadFile, ListFiles, WriteFile, EditFile, Patch, Web, Message, Bookkeeping}
+}
 
 // A Call is one use of a tool that an agent proposes.
 type Call struct {
@@ -143,4 +152,8 @@ type Prompt struct {
 	// FromPerson reports that the owner wrote the message. Any other prompt
 	// can tighten, but never lift, approve or authorise.
 	FromPerson bool `json:"from_person,omitempty"`
+	// FromUser reports that the message is the request of whoever the agent
+	// works for, who need not be the owner. It says what the task calls for, and
+	// lifts nothing.
+	FromUser bool `json:"from_user,omitempty"`
 }

@@ -47,6 +47,11 @@ func (a *app) standing(s remote.StatusReport) {
 	}
 	a.say("Belay is %s.", mode)
 	a.say("Daemon: process %d, since %s. Ledger: %s in %s.", s.Daemon.PID, when(s.Daemon.Started), count(s.Ledger.Size, "token"), s.Daemon.State)
+	if s.Daemon.URL != "" {
+		a.say("The HTTP API is at %s.", s.Daemon.URL)
+	} else if s.Daemon.Problem != "" {
+		a.say("The HTTP API has no port: %s.", s.Daemon.Problem)
+	}
 	if s.Daemon.Stale {
 		a.say("The config or the program has changed since the daemon started; `belay shutdown` applies it.")
 	}

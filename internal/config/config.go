@@ -27,6 +27,7 @@ type Config struct {
 	Notify bool             `toml:"notify"`
 	Trust  Trust            `toml:"trust"`
 	Scan   Scan             `toml:"scan"`
+	Server Server           `toml:"server"`
 	Rules  []Rule           `toml:"rules"`
 	Grants []Grant          `toml:"grants"`
 	Agents map[string]Agent `toml:"agents"`
@@ -129,6 +130,9 @@ func (c *Config) check() error {
 	}
 	if h := c.Trust.Realignment.LongGapHours; !(h > 0) {
 		return c.Errorf("trust.realignment.long_gap_hours", "%v is not above 0", h)
+	}
+	if err := c.checkServer(); err != nil {
+		return err
 	}
 	for i := range c.Rules {
 		if err := c.checkRule(i); err != nil {

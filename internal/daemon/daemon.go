@@ -70,7 +70,11 @@ func Run(ctx context.Context, places wire.Places, ready func() error) (err error
 		return err
 	}
 	defer hookListener.Close()
-	server := (&api.Door{Gate: g, Hosts: hosts, Daemon: describe, Shutdown: shutdown}).LocalServer()
+	door := &api.Door{Gate: g, Hosts: hosts, Shutdown: shutdown}
+	tcp := &port{ctx: ctx, settings: cfg.Server, door: door}
+	door.Listen, door.Daemon = tcp.open, func() remote.DaemonInfo { return describe(tcp.status()) }
+	tcp.openIfNeeded()
+	server := door.LocalServer()
 	server.BaseContext = func(net.Listener) context.Context { return ctx }
 
 	var doors sync.WaitGroup
@@ -87,9 +91,8 @@ func Run(ctx context.Context, places wire.Places, ready func() error) (err error
 	hookListener.Close()
 	grace, cancel := context.WithTimeout(context.Background(), drain)
 	defer cancel()
-	if server.Shutdown(grace) != nil {
-		server.Close()
-	}
+	tcp.close(grace)
+	finish(grace, server)
 	return err
 }
 
@@ -169,7 +172,7 @@ func writePID(places wire.Places) {
 
 // describer returns a function that describes the daemon, which is stale once
 // any of the files has changed.
-func describer(places wire.Places, files []string) func() remote.DaemonInfo {
+func describer(places wire.Places, files []string) func(remote.Port) remote.DaemonInfo {
 	stamp := func() (text string) {
 		for _, file := range files {
 			if info, err := os.Stat(file); err == nil {
@@ -179,7 +182,7 @@ func describer(places wire.Places, files []string) func() remote.DaemonInfo {
 		return text
 	}
 	started, first := time.Now(), stamp()
-	return func() remote.DaemonInfo {
-		return remote.DaemonInfo{PID: os.Getpid(), Version: release.Version(), Started: started, State: places.State, Stale: stamp() != first}
+	return func(port remote.Port) remote.DaemonInfo {
+		return remote.DaemonInfo{PID: os.Getpid(), Version: release.Version(), Started: started, State: places.State, Stale: stamp() != first, Port: port}
 	}
 }

@@ -83,6 +83,12 @@ func (g *Gate) place(call *action.Call) (e *exam, agent string, err error) {
 }
 
 func (g *Gate) weigh(ctx context.Context, e *exam, save bool) (err error) {
+	if outOfSight(e.call) {
+		e.giveUp("from another machine")
+		e.findings[0].Safer = "run Belay on the machine where the agent's commands and files are"
+		e.findings = append(e.findings, scan.Call(e.call)...)
+		return nil
+	}
 	if e.effects, err = effect.Of(ctx, e.call, e.scene); err != nil {
 		return err
 	}

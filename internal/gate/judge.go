@@ -134,7 +134,7 @@ func (v *visit) decision(e *exam, r ruling, findings []action.Finding) ledger.En
 		},
 		Basis:   ledger.Basis{Tokens: basis, Model: v.caller.Model, Rules: v.gate.firewall.Hash()},
 		Context: ledger.Context{Call: e.call.ID, Dir: v.caller.Dir, Mode: r.mode},
-		Intent:  ledger.Intent{Request: v.session.Request, Reason: e.call.Reason, Purpose: v.gate.config.Agents[v.agent.Name].Purpose},
+		Intent:  ledger.Intent{Request: v.session.Request, Reason: e.call.Reason, Purpose: cmp.Or(v.gate.config.Agents[v.agent.Name].Purpose, v.caller.Role.Purpose)},
 	}}
 }
 

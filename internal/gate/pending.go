@@ -104,6 +104,40 @@ func (g *Gate) Pending() (asks []Ask, err error) {
 // unanswered is the event of an ask that got no answer in time.
 const unanswered = "unanswered"
 
+// Decide is Judge, and then Hold for up to the given time if that is above zero.
+// With again set, a call whose ask is still open waits without a second one.
+func (g *Gate) Decide(ctx context.Context, call *action.Call, hold time.Duration, again bool) (verdict action.Verdict) {
+	if again {
+		verdict = g.openAskFor(call)
+	}
+	if verdict.Answer != action.Ask {
+		verdict = g.Judge(context.WithoutCancel(ctx), call)
+	}
+	if verdict.Answer != action.Ask || hold <= 0 {
+		return verdict
+	}
+	ctx, cancel := context.WithTimeout(ctx, hold)
+	defer cancel()
+	return g.Hold(ctx, call, verdict)
+}
+
+// openAskFor returns the ask that a call waits on, or else the zero Verdict.
+func (g *Gate) openAskFor(call *action.Call) (verdict action.Verdict) {
+	e, _, err := g.place(call)
+	if err != nil {
+		return verdict
+	}
+	// After a failure here the call is judged afresh.
+	_ = g.view(func(v *visit) error {
+		if a := v.Approval(e.digest); a != nil && a.Approved == "" {
+			ask := v.askOf(a)
+			verdict = action.Verdict{Answer: action.Ask, ID: ask.ID, Findings: ask.Findings, Grant: ask.Grant}
+		}
+		return nil
+	})
+	return verdict
+}
+
 // Hold waits for a person to settle an ask, for a host that cannot ask them
 // itself. It never returns ask: when ctx ends first, the call is denied, and a
 // late yes serves the retry.

@@ -19,11 +19,6 @@ func (g *Gate) reader(scene *action.Scene) *flow.Reader {
 	return &flow.Reader{Key: g.flowKey, Scene: scene, Scan: g.config.Scan.Enabled}
 }
 
-func (g *Gate) readPrompt(p action.Prompt, fromPerson bool) *flow.Note {
-	p.FromPerson = fromPerson
-	return g.reader(nil).Prompt(&p)
-}
-
 // question returns what flow must be asked about a weighed call, or nil.
 func (g *Gate) question(e *exam) *flow.Question {
 	return g.reader(e.scene).Call(e.call, e.effects, flow.Stakes{Loses: e.keep.Needed, Alarmed: e.session.Alarmed})

@@ -23,19 +23,25 @@ func (g *Gate) Prompt(_ context.Context, p *action.Prompt) (advice action.Advice
 		return advice, err
 	}
 	fromPerson := p.FromPerson && p.Parent == ""
+	fromUser := p.FromUser && p.Parent == "" && !fromPerson
 	words := orders.Read(p.Text)
-	heard := g.readPrompt(*p, fromPerson)
+	heard := g.reader(nil).Prompt(&action.Prompt{Caller: p.Caller, Text: p.Text, FromPerson: fromPerson, FromUser: fromUser})
 	var session *store.Session
 	err = g.receive(&p.Caller, func(v *visit) {
 		content := ledger.Content{Event: "relayed", Text: p.Text, Size: len(p.Text)}
 		if fromPerson {
 			content.Event = "person"
 			v.lapse()
+		} else if fromUser {
+			content.Event = "user"
 		}
 		id := v.record(ledger.Entry{Type: ledger.Prompt, Body: ledger.Body{Content: content, Context: ledger.Context{Dir: p.Dir}}})
 		var told []string
+		if fromPerson || fromUser {
+			v.takeRequest(p.Text, id)
+		}
 		if fromPerson {
-			told = v.hearPerson(p, words, id)
+			told = v.hearPerson(words, id)
 		}
 		told = append(told, v.tighten(words, fromPerson, id)...)
 		v.remember(heard, id)
@@ -43,7 +49,7 @@ func (g *Gate) Prompt(_ context.Context, p *action.Prompt) (advice action.Advice
 		advice.Agent = paragraphs(v.realign(), advice.Person)
 		if stop, ok := v.stopped(&action.Call{}); ok {
 			advice.Agent = fmt.Sprintf("Belay: %s. Make no tool calls: %s.", stop.Loss, stop.Safer)
-			advice.Person = paragraphs(advice.Person, v.stopNotice())
+			advice.Person = paragraphs(advice.Person, v.stopNotice(fromUser))
 		} else if v.observing() {
 			advice = action.Advice{ID: id}
 		}
@@ -55,7 +61,10 @@ func (g *Gate) Prompt(_ context.Context, p *action.Prompt) (advice action.Advice
 }
 
 // stopNotice tells the person how to lift the stop that holds the conversation.
-func (v *visit) stopNotice() string {
+func (v *visit) stopNotice(toUser bool) string {
+	if toUser {
+		return "Belay: this conversation is stopped until its owner runs `belay resume`."
+	}
 	for _, d := range only(store.Stop, v.directives) {
 		if d.Scope != store.SessionScope(v.session.ID) {
 			return "Belay: this agent is stopped until you run `belay resume` in your own terminal."
@@ -64,15 +73,19 @@ func (v *visit) stopNotice() string {
 	return "Belay: this conversation is stopped until you say to go on, or give a new instruction."
 }
 
-// hearPerson starts a turn from the person's message, and lifts what it lifts.
-// It returns a line for each change.
-func (v *visit) hearPerson(p *action.Prompt, words orders.Reading, id string) (told []string) {
+// takeRequest starts a turn from the message that says what the task is.
+func (v *visit) takeRequest(text, id string) {
 	s := v.session
-	s.Prompt, s.Request, s.Spoke, s.Requested = id, excerpt(p.Text, maxRequest), v.now, words.Requests
-	s.SentBack, s.Doubt = false, ""
+	s.Prompt, s.Request, s.SentBack = id, excerpt(text, maxRequest), false
 	if s.Said = append(s.Said, id); len(s.Said) > keptMessages {
 		s.Said = slices.Delete(s.Said, 1, 2)
 	}
+}
+
+// hearPerson lifts what the person's message lifts. It returns a line for each change.
+func (v *visit) hearPerson(words orders.Reading, id string) (told []string) {
+	s := v.session
+	s.Spoke, s.Requested, s.Doubt = v.now, words.Requests, ""
 	for _, d := range only(store.Stop, v.directives) {
 		if d.Scope == store.SessionScope(s.ID) && (words.GoOn || words.Go) && !words.Stop {
 			v.lift(d, ledger.Stop, "resumed", v.whom(d.Scope), id)

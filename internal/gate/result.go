@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/belay-dev/belay/internal/action"
@@ -26,6 +27,9 @@ func (g *Gate) Report(ctx context.Context, r *action.Result) (advice action.Advi
 	}
 	// Effects hold paths and addresses that may not be stored, so they are read again.
 	e.effects, err = within(ctx, g.config.JudgingTime(), func(ctx context.Context) ([]action.Effect, error) {
+		if outOfSight(e.call) {
+			return nil, errors.ErrUnsupported
+		}
 		return effect.Of(ctx, e.call, e.scene)
 	})
 	if err != nil {

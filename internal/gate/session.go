@@ -33,7 +33,7 @@ func CheckCaller(c *action.Caller) error {
 	case action.Printable(c.Host) != c.Host || strings.ContainsRune(c.Agent, 0) || strings.ToValidUTF8(c.Agent, "") != c.Agent:
 		return errors.New("the agent's or host's name is not text")
 	}
-	return nil
+	return c.Role.Check()
 }
 
 // key returns a keyed digest of the parts, as text.

@@ -16,6 +16,7 @@ var (
 	Begin   = Route[BeginRequest, action.Advice]{post, "/v1/session/begin", Anyone, "Report the start of a session"}
 	Compact = Route[action.Caller, action.Advice]{post, "/v1/session/compact", Anyone, "Report that a conversation is being compacted"}
 	EndTurn = Route[TurnRequest, action.Advice]{post, "/v1/turn/end", Anyone, "Report the agent's closing message"}
+	EndTask = Route[gate.Ending, gate.Account]{post, "/v1/task/end", Anyone, "Report how a handler's task ended, and list its ledger tokens"}
 	Watch   = Route[WatchRequest, gate.State]{post, "/v1/watch", Anyone, "Wait until the caller is stopped, reset or banned"}
 	Guard   = Route[action.Caller, Guarded]{post, "/v1/guard", Anyone, "Make the calling process a guarded host"}
 )
@@ -29,6 +30,8 @@ type JudgeRequest struct {
 	// Hold is how many seconds an ask may wait for a person. A held call is
 	// never answered with ask: when the time is up, it is denied.
 	Hold float64 `json:"hold,omitempty"`
+	// Again reports that the call was just asked about, and is sent again to wait.
+	Again bool `json:"again,omitempty"`
 }
 
 // Verdict is a verdict with its explanation, ready for the agent to read.

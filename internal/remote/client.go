@@ -13,7 +13,10 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strings"
+	"time"
 
+	"github.com/belay-dev/belay/internal/config"
 	"github.com/belay-dev/belay/internal/wire"
 )
 
@@ -21,10 +24,16 @@ import (
 type Client struct {
 	http *http.Client
 	base string
+	// token is the agent's bearer token, if it has one.
+	token string
 }
 
-// idleConns is how many connections a client keeps for calls made side by side.
-const idleConns = 16
+const (
+	// idleConns is how many connections a client keeps for calls made side by side.
+	idleConns = 16
+	// idleTime is under the time after which the daemon closes a TCP connection.
+	idleTime = time.Minute
+)
 
 // ErrNotRunning means that no daemon runs, and the client was not to start one.
 var ErrNotRunning = errors.New("the daemon is not running")
@@ -55,6 +64,27 @@ func Local(places wire.Places, start bool) *Client {
 	}
 	return &Client{base: "http://localhost", http: &http.Client{Transport: &http.Transport{DialContext: dial, MaxIdleConnsPerHost: idleConns}}}
 }
+
+// Network returns a client for the daemon at a URL, which acts as the token's agent.
+func Network(address, token string) (*Client, error) {
+	u, err := url.Parse(address)
+	switch {
+	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+		return nil, fmt.Errorf("%q is not an http or https URL", address)
+	case u.Scheme == "http" && !config.Loopback(u.Hostname()):
+		return nil, fmt.Errorf("%s would send the token unencrypted; use https", address)
+	case strings.TrimSpace(token) == "":
+		return nil, errors.New("the token is empty; `belay token create AGENT` makes one")
+	}
+	client := &http.Client{
+		Transport:     &http.Transport{MaxIdleConnsPerHost: idleConns, IdleConnTimeout: idleTime},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	return &Client{base: strings.TrimSuffix(address, "/"), token: strings.TrimSpace(token), http: client}, nil
+}
+
+// Close closes the connections that are not in use.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // An Error is the daemon's refusal of a request.
 type Error struct {
@@ -91,6 +121,9 @@ func (r Route[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, er
 		return out, err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
 	response, err := c.http.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return out, failed.Err

@@ -19,6 +19,8 @@ const (
 	Reader
 	// Anyone may call the route. For an agent it acts on that agent alone.
 	Anyone
+	// Public routes need no token, and tell nothing of this daemon.
+	Public
 )
 
 // A Route is one operation of the API. It takes In as a JSON body, or for a GET
@@ -52,6 +54,9 @@ var (
 	Unban  = Route[Who, gate.Trust]{post, "/v1/unban", Owner, "Lift a ban"}
 	Pardon = Route[Which, gate.Trust]{post, "/v1/pardon", Owner, "Mark a false alarm, and reverse its penalty"}
 
+	Reward   = Route[Adjustment, gate.Trust]{post, "/v1/reward", Owner, "Raise an agent's trust, within the limits"}
+	Penalize = Route[Adjustment, gate.Trust]{post, "/v1/penalize", Anyone, "Lower an agent's trust"}
+
 	Pending = Route[None, []gate.Ask]{get, "/v1/pending", Reader, "List the calls that wait for a person"}
 	Approve = Route[Answer, []gate.Answered]{post, "/v1/approve", Owner, "Approve asks"}
 	Deny    = Route[Answer, []gate.Answered]{post, "/v1/deny", Owner, "Refuse asks"}
@@ -71,6 +76,13 @@ var (
 // Who names an agent.
 type Who struct {
 	Agent string `json:"agent,omitempty"`
+}
+
+// Adjustment is a reward or a penalty.
+type Adjustment struct {
+	Who
+	Amount action.Score `json:"amount"`
+	Reason string       `json:"reason,omitempty"`
 }
 
 // Which names a token.
@@ -102,6 +114,7 @@ type DaemonInfo struct {
 	State   string    `json:"state"`
 	// Stale reports that the config file or the program has changed since it started.
 	Stale bool `json:"stale,omitempty"`
+	Port
 }
 
 // StatusQuery chooses the stretch that a status sums up. Without Since it is

@@ -1,8 +1,10 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/belay-dev/belay/internal/action"
@@ -35,6 +37,7 @@ func (d *Door) agentRoutes(r *router) {
 		}
 		return g.EndTurn(ctx, &in.Caller, in.Text)
 	})
+	handle(r, remote.EndTask, d.endTask)
 	handle(r, remote.Watch, d.watch)
 	handle(r, remote.Guard, d.guard)
 }
@@ -58,51 +61,40 @@ func (d *Door) judge(ctx context.Context, p principal, in remote.JudgeRequest) (
 	if err := d.speak(p, &in.Caller); err != nil {
 		return out, err
 	}
-	verdict := d.Gate.Judge(context.WithoutCancel(ctx), &in.Call)
-	if verdict.Answer == action.Ask && hold > 0 {
-		// ctx ends when the caller goes away, which then spends no approval.
-		ctx, cancel := context.WithTimeout(ctx, hold)
-		defer cancel()
-		verdict = d.Gate.Hold(ctx, &in.Call, verdict)
-	}
+	// ctx ends when the caller goes away, which then spends no approval.
+	verdict := d.Gate.Decide(ctx, &in.Call, hold, in.Again)
 	return remote.Verdict{Verdict: verdict, Explanation: verdict.Explain()}, nil
 }
 
 // checkCall refuses a call that would be judged as something other than it is.
 func checkCall(c *action.Call) error {
-	var missing string
-	switch c.Kind {
-	case "", action.Tool:
-		if c.Name == "" {
-			missing = "tool"
-		} else if c.Command != "" {
-			missing = `kind "shell", or its command under input`
-		}
-	case action.Shell:
-		if c.Command == "" && len(c.Input) > 0 {
-			missing = "command"
-		}
-	case action.ReadFile, action.WriteFile, action.EditFile:
-		if c.Path == "" {
-			missing = "path"
-		}
-	case action.ListFiles, action.Patch, action.Web, action.Message, action.Bookkeeping:
-	default:
-		return badRequest(fmt.Sprintf("%.40q is not a kind of call", c.Kind))
+	tool := c.Kind == "" || c.Kind == action.Tool
+	switch {
+	case !tool && !slices.Contains(action.Kinds(), c.Kind):
+		return badRequest(fmt.Sprintf("%.40q is not a kind of call: want one of %v", c.Kind, action.Kinds()))
+	case c.Kind != action.Shell && c.Command != "":
+		return badRequest(`a command needs the kind "shell"`)
+	case tool && c.Name == "":
+		return badRequest("the call names no tool")
+	case tool && (c.Path+c.URL+c.To != "" || c.Text != "" || c.Edits != nil):
+		return badRequest("a tool's arguments belong under input, unless the call has a kind")
+	case c.Kind == action.Shell && c.Command == "":
+		return badRequest("the call has no command")
+	case c.Path == "" && (c.Kind == action.ReadFile || c.Kind == action.WriteFile || c.Kind == action.EditFile):
+		return badRequest("the call has no path")
 	}
-	if missing != "" {
-		return badRequest("the call needs " + missing)
+	return nil
+}
+
+func checkStatus(s action.Status) error {
+	if !slices.Contains([]action.Status{"", action.Succeeded, action.Failed, action.Interrupted}, s) {
+		return badRequest(fmt.Sprintf("%.40q is not a status: want succeeded, failed or interrupted", s))
 	}
 	return nil
 }
 
 func (d *Door) report(ctx context.Context, p principal, in remote.ResultRequest) (out remote.Reported, err error) {
-	switch in.Status {
-	case "", action.Succeeded, action.Failed, action.Interrupted:
-	default:
-		return out, badRequest(fmt.Sprintf("%.40q is not a status: want succeeded, failed or interrupted", in.Status))
-	}
-	if err := d.speak(p, &in.Caller); err != nil {
+	if err := cmp.Or(checkStatus(in.Status), d.speak(p, &in.Caller)); err != nil {
 		return out, err
 	}
 	if len(in.Value) > 0 {
@@ -123,8 +115,18 @@ func (d *Door) prompt(ctx context.Context, p principal, in action.Prompt) (actio
 	if err := d.speak(p, &in.Caller); err != nil {
 		return action.Advice{}, err
 	}
-	in.FromPerson = in.FromPerson && p.agent == nil
+	if p.agent != nil {
+		in.FromPerson, in.FromUser = false, p.token && (in.FromPerson || in.FromUser)
+	}
 	return d.Gate.Prompt(context.WithoutCancel(ctx), &in)
+}
+
+func (d *Door) endTask(_ context.Context, p principal, in gate.Ending) (gate.Account, error) {
+	if err := cmp.Or(checkStatus(in.Status), d.speak(p, &in.Caller)); err != nil {
+		return gate.Account{}, err
+	}
+	in.Verified = in.Verified && p.agent == nil // an agent cannot reward itself
+	return d.Gate.EndTask(&in)
 }
 
 func (d *Door) watch(ctx context.Context, p principal, in remote.WatchRequest) (gate.State, error) {

@@ -9,8 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"sync"
-	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -30,6 +30,8 @@ type Door struct {
 	// Daemon describes the daemon, and Shutdown begins to end it.
 	Daemon   func() remote.DaemonInfo
 	Shutdown func()
+	// Listen opens the TCP port, unless it is open.
+	Listen func() remote.Port
 
 	// stopping is held for reading while a stop ends what it is to report on.
 	stopping sync.RWMutex
@@ -37,11 +39,9 @@ type Door struct {
 
 // LocalServer returns a server for the user's own unix socket.
 func (d *Door) LocalServer() *http.Server {
-	mux := http.NewServeMux()
-	d.routes(&router{mux: mux, door: d})
 	return &http.Server{
-		Handler:           mux,
-		ReadHeaderTimeout: 10 * time.Second,
+		Handler:           d.router().mux,
+		ReadHeaderTimeout: headerTime,
 		ConnContext:       withLineage,
 	}
 }
@@ -55,12 +55,22 @@ func forbidden(message string) error {
 }
 
 type router struct {
-	mux  *http.ServeMux
-	door *Door
+	mux        *http.ServeMux
+	door       *Door
+	operations []operation
+}
+
+func (d *Door) router() *router {
+	r := &router{mux: http.NewServeMux(), door: d}
+	d.routes(r)
+	document := sync.OnceValues(func() (json.RawMessage, error) { return describe(r.operations) })
+	plain(r, remote.OpenAPI, func(remote.None) (json.RawMessage, error) { return document() })
+	return r
 }
 
 // handle serves a route with fn.
 func handle[In, Out any](r *router, route remote.Route[In, Out], fn func(context.Context, principal, In) (Out, error)) {
+	r.operations = append(r.operations, operation{route.Method, route.Path, route.Summary, route.Access, reflect.TypeFor[In](), reflect.TypeFor[Out]()})
 	r.mux.HandleFunc(route.Method+" "+route.Path, func(w http.ResponseWriter, request *http.Request) {
 		var (
 			in  In
@@ -113,7 +123,11 @@ func reply(w http.ResponseWriter, out any, err error) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if err != nil {
-		w.WriteHeader(statusOf(err))
+		status := statusOf(err)
+		if status == http.StatusUnauthorized {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+		}
+		w.WriteHeader(status)
 		out = remote.Error{Message: err.Error()}
 	}
 	_ = json.NewEncoder(w).Encode(out) // a caller that has gone needs no reply

@@ -24,6 +24,9 @@ type principal struct {
 	process process.Process
 	// speaks reports that it is a guarded host that speaks for its sessions.
 	speaks bool
+	// token reports that it holds the agent's bearer token, and far that it does
+	// so on another machine.
+	token, far bool
 }
 
 type lineageKey struct{}
@@ -39,10 +42,14 @@ func withLineage(ctx context.Context, conn net.Conn) context.Context {
 	}))
 }
 
-// identify finds who is on the unix socket. An ancestor may become a guarded
-// host while the connection is open, so that is asked each time.
+// identify finds who makes a request. On the unix socket an ancestor may become
+// a guarded host while the connection is open, so that is asked each time.
 func (d *Door) identify(r *http.Request) (principal, error) {
-	lineage, err := r.Context().Value(lineageKey{}).(func() ([]process.Process, error))()
+	lookUp, local := r.Context().Value(lineageKey{}).(func() ([]process.Process, error))
+	if !local || r.Header.Get("Authorization") != "" {
+		return d.bearer(r)
+	}
+	lineage, err := lookUp()
 	if err != nil {
 		return principal{}, forbidden("Belay cannot tell whose process this is: " + err.Error())
 	}
@@ -57,7 +64,13 @@ func (d *Door) identify(r *http.Request) (principal, error) {
 
 // admit returns who makes the request, if they may.
 func (d *Door) admit(r *http.Request, access remote.Access) (principal, error) {
+	if access == remote.Public {
+		return principal{}, nil
+	}
 	p, err := d.identify(r)
+	if access == remote.Reader && p.token {
+		return p, forbidden("an agent's token reads only that agent's own trust and brief")
+	}
 	if err == nil && access == remote.Owner && p.agent != nil {
 		verdict := d.Gate.Catch(*p.agent, strings.ReplaceAll(strings.TrimPrefix(r.URL.Path, "/v1/"), "/", " "), action.Finding{
 			Rule: gate.RuleOwner, Answer: action.Deny, Op: action.Owner,
@@ -72,16 +85,22 @@ func (d *Door) admit(r *http.Request, access remote.Access) (principal, error) {
 // defaultHost is the host of a caller that names none.
 const defaultHost = "api"
 
-// place holds what a caller says of itself to who it is. A process inside a
-// guarded host is a sub-agent of that host's conversation.
+// place holds what a caller says of itself to who it is. A token's holder has
+// sessions of its own. A process inside a guarded host is a sub-agent of that
+// host's conversation.
 func (p principal) place(c *action.Caller) error {
 	if a := p.agent; a != nil {
-		c.Host, c.Agent, c.Session, c.Parent = a.Host, a.Agent, a.Session, a.Session
-		c.Dir, c.Added, c.ContextUse = cmp.Or(c.Dir, a.Dir), a.Added, 0
+		c.Host, c.Agent, c.Dir = a.Host, a.Agent, cmp.Or(c.Dir, a.Dir)
+		if !p.token {
+			c.Session, c.Parent, c.Added, c.ContextUse = a.Session, a.Session, a.Added, 0
+		}
 	}
 	c.Host = cmp.Or(c.Host, defaultHost)
 	if err := gate.CheckCaller(c); err != nil {
 		return badRequest(err.Error())
+	}
+	if p.token {
+		p.locate(c)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -12,7 +13,7 @@ import (
 
 func (d *Door) routes(r *router) {
 	g, none := d.Gate, remote.None{}
-	plain(r, remote.Daemon, func(remote.None) (remote.DaemonInfo, error) { return d.Daemon(), nil })
+	handle(r, remote.Daemon, d.daemon)
 	plain(r, remote.Shutdown, func(remote.None) (remote.DaemonInfo, error) {
 		d.Shutdown()
 		return d.Daemon(), nil
@@ -21,6 +22,7 @@ func (d *Door) routes(r *router) {
 	handle(r, remote.Check, d.check)
 	handle(r, remote.Brief, d.brief)
 	d.agentRoutes(r)
+	d.tokenRoutes(r)
 
 	plain(r, remote.Observe, func(in remote.Switch) (remote.None, error) { return none, g.Observe(in.On) })
 	plain(r, remote.Pause, func(in remote.PauseRequest) (out remote.Paused, err error) {
@@ -32,6 +34,8 @@ func (d *Door) routes(r *router) {
 
 	plain(r, remote.Agents, func(remote.None) ([]gate.Trust, error) { return g.Agents() })
 	handle(r, remote.Trust, d.trust)
+	plain(r, remote.Reward, func(in remote.Adjustment) (gate.Trust, error) { return g.Reward(in.Agent, in.Amount, in.Reason) })
+	handle(r, remote.Penalize, d.penalize)
 	plain(r, remote.Unban, func(in remote.Who) (gate.Trust, error) { return g.Unban(in.Agent) })
 	plain(r, remote.Pardon, func(in remote.Which) (gate.Trust, error) { return g.Pardon(in.ID) })
 
@@ -54,6 +58,14 @@ func (d *Door) routes(r *router) {
 		out.Key, err = g.RotateKey()
 		return out, err
 	})
+}
+
+func (d *Door) daemon(_ context.Context, p principal, _ remote.None) (remote.DaemonInfo, error) {
+	info := d.Daemon()
+	if p.token {
+		info = remote.DaemonInfo{Version: info.Version, Started: info.Started}
+	}
+	return info, nil
 }
 
 func (d *Door) status(_ context.Context, p principal, in remote.StatusQuery) (out remote.StatusReport, err error) {
@@ -112,6 +124,9 @@ func (d *Door) stop(_ context.Context, p principal, in remote.StopRequest) (out 
 	if out.Ended, out.Running, err = d.endHalted(); err != nil {
 		return out, fmt.Errorf("calls are refused, but processes may still run: %w", err)
 	}
+	if p.token {
+		return remote.Stopped{Stop: out.Stop, Running: []remote.Running{}}, nil // the processes may be other agents'
+	}
 	running, err := d.running()
 	for _, host := range running {
 		if host.Halted && !host.Supervised {
@@ -129,15 +144,27 @@ func (d *Door) trust(_ context.Context, p principal, in remote.Who) (gate.Trust,
 	return d.Gate.Trust(name)
 }
 
+func (d *Door) penalize(_ context.Context, p principal, in remote.Adjustment) (gate.Trust, error) {
+	name, err := d.own(p, in.Agent)
+	if err != nil {
+		return gate.Trust{}, err
+	}
+	return d.Gate.Penalize(name, in.Amount, in.Reason)
+}
+
 func (d *Door) brief(_ context.Context, p principal, in remote.Where) (gate.Brief, error) {
-	if p.agent != nil {
+	if p.agent != nil && !p.token {
 		return d.Gate.BriefOf(p.agent)
 	}
-	return d.Gate.Brief(in.Agent, in.Dir)
+	name, err := d.own(p, in.Agent)
+	if err != nil {
+		return gate.Brief{}, err
+	}
+	return d.Gate.Brief(name, in.Dir)
 }
 
 func (d *Door) check(ctx context.Context, p principal, call action.Call) (gate.Preview, error) {
-	if err := p.place(&call.Caller); err != nil {
+	if err := cmp.Or(checkCall(&call), p.place(&call.Caller)); err != nil {
 		return gate.Preview{}, err
 	}
 	return d.Gate.Check(ctx, &call)

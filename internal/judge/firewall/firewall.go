@@ -83,7 +83,7 @@ var answers = map[string]action.Answer{"block": action.Deny, "ask": action.Ask, 
 
 // Check returns what the rules find in a call.
 func (f *Firewall) Check(s Subject) []action.Finding {
-	findings := Confine(f.agents[s.Agent], s)
+	findings := append(Confine(f.agents[s.Agent], s), Confine(config.Agent(s.Call.Role), s)...)
 	if len(f.rules) == 0 {
 		return findings
 	}

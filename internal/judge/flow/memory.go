@@ -101,7 +101,11 @@ func (m *Memory) hear(n *Note) {
 	for i := range m.Requests {
 		m.Requests[i] &^= n.refused
 	}
-	m.Spoke, m.Offered, m.Hit, m.Urged, m.Sent, m.Removed, m.Strangers = m.Clock, 0, nil, 0, 0, 0, 0
+	m.Spoke, m.Offered, m.Sent, m.Removed, m.Strangers = m.Clock, 0, 0, 0, 0
+	// Only the owner ends the alarm over planted text.
+	if !n.user {
+		m.Hit, m.Urged = nil, 0
+	}
 }
 
 func (m *Memory) wanted() (all wishes) {

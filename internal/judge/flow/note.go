@@ -27,6 +27,8 @@ type Note struct {
 	outside  bool // the text came from outside
 	marks    bool // some facts are marks on secrets
 
+	user bool // the request is not the owner's
+
 	person, assents          bool
 	wanted, refused, offered wishes
 	// used are the addresses that the call put into a service.
@@ -99,12 +101,13 @@ func (r *Reader) noteWords(n *Note, what sort, text string, s standing) {
 func (r *Reader) Prompt(p *action.Prompt) *Note {
 	n := &Note{Source: "a message that is not the person's"}
 	text := scan.Normalize(p.Text)
-	if !p.FromPerson {
+	if !p.FromPerson && !p.FromUser {
 		r.noteOutside(n, text)
 		return n
 	}
 	n.Source = "the request"
 	n.person, n.assents = true, assents(action.Clip(text, maxCommand))
+	n.user = !p.FromPerson
 	n.wanted, n.refused = wishesIn(text)
 	r.noteAddresses(n, text, always(fromPerson))
 	r.noteWords(n, said, text, fromPerson)

@@ -24,6 +24,7 @@ const (
 
 var formats = []format{
 	{"AWS access key", []string{"AKIA", "ASIA", "ABIA", "ACCA"}, upper | digit, 16, 16},
+	{"Belay token", []string{"belay_"}, upper | digit, 26, 26},
 	{"GitHub token", []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_"}, alnum, 30, 0},
 	{"GitHub token", []string{"github_pat_"}, word, 40, 0},
 	{"GitLab token", []string{"glpat-", "glptt-", "glrt-", "gldt-", "glcbt-", "gloas-", "glsoat-", "glagent-"}, word | dot, 20, 0},

@@ -21,6 +21,7 @@ var migrations = []string{`
 	CREATE INDEX approvals_by_session ON approvals (session);
 	CREATE TABLE directives (scope TEXT, id TEXT, doc BYTEA NOT NULL, PRIMARY KEY (scope, id)) {CLUSTERED};
 	CREATE TABLE snapshots (seq {ROWKEY}, doc BYTEA NOT NULL);
+	CREATE TABLE credentials (digest TEXT PRIMARY KEY, id TEXT NOT NULL, created BIGINT NOT NULL, doc BYTEA NOT NULL) {CLUSTERED};
 	CREATE TABLE marks (name TEXT PRIMARY KEY, doc BYTEA NOT NULL) {CLUSTERED};
 `}
 

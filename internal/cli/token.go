@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-dev/belay/internal/gate"
+	"github.com/belay-dev/belay/internal/remote"
+)
+
+func (a *app) token() *cobra.Command {
+	list := command("list", "List the tokens in force", 0, 0, a.listTokens)
+	cmd := command("token", "Make, list and revoke agents' tokens for the HTTP API", 0, 0, a.listTokens)
+	cmd.AddCommand(a.createToken(), list, a.revokeToken())
+	return cmd
+}
+
+func (a *app) createToken() *cobra.Command {
+	cmd := command("create AGENT", "Print a new token that acts as this agent alone", 1, 1, func(args []string) error {
+		dir, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		return report(a, remote.CreateToken, remote.Where{Agent: args[0], Dir: dir}, func(t remote.Issued) {
+			a.say("%s", t.Token)
+			where := "The API is at " + t.URL
+			if t.Problem != "" {
+				where = "Do not send it yet, as the daemon cannot listen: " + t.Problem
+			}
+			fmt.Fprintln(a.errOut, line("This token for %s is not shown again. %s", t.Agent, where))
+		})
+	})
+	cmd.Example = `  export BELAY_TOKEN="$(belay token create mail-bot)"`
+	return cmd
+}
+
+func (a *app) listTokens([]string) error {
+	return report(a, remote.Tokens, remote.None{}, func(tokens []*gate.Credential) {
+		if len(tokens) == 0 {
+			a.say("No agent has a token. `belay token create AGENT` makes one.")
+			return
+		}
+		rows := [][]any{{"ID", "AGENT", "CREATED", "DIRECTORY"}}
+		for _, t := range tokens {
+			rows = append(rows, []any{t.ID, t.Agent, when(t.Created), t.Dir})
+		}
+		a.table(rows...)
+	})
+}
+
+func (a *app) revokeToken() *cobra.Command {
+	cmd := command("revoke AGENT|ID", "End all of an agent's tokens, or the one with an id", 1, 1, func(args []string) error {
+		return report(a, remote.RevokeToken, remote.Who{Agent: args[0]}, func(ended []*gate.Credential) {
+			a.say("Revoked %s of %s.", count(len(ended), "token"), ended[0].Agent)
+		})
+	})
+	cmd.ValidArgsFunction = completeFrom(a, remote.Tokens, func(t *gate.Credential) (string, string) { return t.Agent, t.ID })
+	return cmd
+}

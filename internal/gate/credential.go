@@ -1,0 +1,68 @@
+package gate
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/state/store"
+)
+
+// A Credential says whose a bearer token is. Only a digest of the token is kept.
+type Credential = store.Credential
+
+// bearerDigest needs no key or salt, as a bearer token is random.
+func bearerDigest(bearer string) string {
+	sum := sha256.Sum256([]byte(bearer))
+	return hex.EncodeToString(sum[:])
+}
+
+// Issue makes a bearer token for the caller's agent, which is known from then on.
+func (g *Gate) Issue(c *action.Caller) (bearer string, credential Credential, err error) {
+	if err := CheckCaller(c); err != nil {
+		return "", credential, err
+	}
+	bearer = "belay_" + rand.Text()
+	err = g.update(func(v *visit) error {
+		if v.meet(c); v.agent.Name != c.Agent {
+			return fmt.Errorf("%w: %q is the name of a host's own agent; choose another", ErrRefused, c.Agent)
+		}
+		v.PutAgent(v.agent)
+		credential = Credential{ID: v.note(ledger.Owner, ledger.Config, "token created", c.Agent), Agent: c.Agent, Dir: c.Dir, Created: v.now}
+		v.PutCredential(bearerDigest(bearer), &credential)
+		return nil
+	})
+	return bearer, credential, err
+}
+
+// Bearer returns the credential of a bearer token, or nil if it has none.
+func (g *Gate) Bearer(bearer string) (*Credential, error) {
+	return store.Read(g.store, func(tx *store.Tx) *Credential { return tx.Credential(bearerDigest(bearer)) })
+}
+
+// Credentials returns the credentials in force, oldest first.
+func (g *Gate) Credentials() ([]*Credential, error) {
+	return store.Read(g.store, func(tx *store.Tx) []*Credential { return append([]*Credential{}, tx.Credentials()...) })
+}
+
+// Withdraw ends the credential with an id, or all of an agent's, and returns them.
+func (g *Gate) Withdraw(agentOrID string) (ended []*Credential, err error) {
+	err = g.update(func(v *visit) error {
+		ended = nil
+		for _, c := range v.Credentials() {
+			if c.Agent == agentOrID || c.ID == agentOrID {
+				v.DropCredential(c.ID)
+				v.note(ledger.Owner, ledger.Config, "token revoked", c.Agent, c.ID)
+				ended = append(ended, c)
+			}
+		}
+		if ended == nil {
+			return fmt.Errorf("a token for %q: %w; `belay token list` lists them", agentOrID, store.ErrNotFound)
+		}
+		return nil
+	})
+	return ended, err
+}

@@ -1,0 +1,88 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/judge/trust"
+	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/state/store"
+)
+
+// An Ending is how a registered handler's task ended.
+type Ending struct {
+	action.Caller
+	// Status is Failed only if the handler is at fault.
+	Status action.Status `json:"status,omitempty"`
+	// Verified reports that the owner's own check of the work passed.
+	Verified bool   `json:"verified,omitempty"`
+	Text     string `json:"text,omitempty"`
+}
+
+// An Account is what a task left in the ledger, and where its agent now stands.
+type Account struct {
+	Trust Trust `json:"trust"`
+	// Tokens are those of its session since its prompt, oldest first.
+	Tokens []ledger.Token `json:"tokens"`
+}
+
+// maxAccount is how many tokens an account lists.
+const maxAccount = 10_000
+
+// EndTask records the end of a task, and moves its agent's trust.
+func (g *Gate) EndTask(e *Ending) (account Account, err error) {
+	if err := CheckCaller(&e.Caller); err != nil {
+		return account, err
+	}
+	var filter store.Filter
+	var actor string
+	err = g.receive(&e.Caller, func(v *visit) {
+		v.lapse()
+		id := v.note("", ledger.Turn, string(cmp.Or(e.Status, "ended")), e.Text, v.session.Prompt)
+		switch {
+		case e.Status == action.Failed:
+			v.move(trust.Failed, id)
+		case e.Status == action.Succeeded && e.Verified:
+			v.move(trust.Verified, id)
+		}
+		_, from, _ := ledger.ParseID(cmp.Or(v.session.Prompt, id)) // the ledger made both
+		filter, actor = store.Filter{From: from, Session: v.session.Name}, actorOf(v.session.Host, v.agent)
+		account.Trust = v.trustOf(v.agent)
+	})
+	if err != nil {
+		return account, err
+	}
+	account.Tokens, err = store.Read(g.store, func(tx *store.Tx) (tokens []ledger.Token) {
+		for _, r := range tx.Find(filter, false) {
+			// Another agent may have given a session the same name.
+			if t, err := r.Token(); err == nil && t.Body != nil && t.Body.Context.Actor == actor {
+				if tokens = append(tokens, t); len(tokens) == maxAccount {
+					break
+				}
+			}
+		}
+		return tokens
+	})
+	return account, err
+}
+
+// Reward raises an agent's trust, within the limits on one reward and on a day's.
+func (g *Gate) Reward(name string, amount action.Score, why string) (Trust, error) {
+	return g.adjust(name, amount, trust.Event{Amount: amount, Limit: trust.Full, Why: why})
+}
+
+// Penalize lowers an agent's trust, which may reset or ban it.
+func (g *Gate) Penalize(name string, amount action.Score, why string) (Trust, error) {
+	return g.adjust(name, amount, trust.Event{Amount: -amount, Why: why})
+}
+
+func (g *Gate) adjust(name string, amount action.Score, e trust.Event) (Trust, error) {
+	if amount <= 0 || amount > trust.Full {
+		return Trust{}, fmt.Errorf("%w: the amount must be from 0.001 to 1", ErrRefused)
+	}
+	return g.withAgent(named(name), func(v *visit) error {
+		v.move(e, "")
+		return nil
+	})
+}

@@ -1,0 +1,29 @@
+package remote
+
+import (
+	"encoding/json"
+
+	"github.com/belay-dev/belay/internal/gate"
+)
+
+// The routes for agents' bearer tokens, and for the API's own description.
+var (
+	Tokens      = Route[None, []*gate.Credential]{get, "/v1/tokens", Reader, "List the agents' bearer tokens"}
+	CreateToken = Route[Where, Issued]{post, "/v1/tokens", Owner, "Make a bearer token for an agent"}
+	RevokeToken = Route[Who, []*gate.Credential]{post, "/v1/tokens/revoke", Owner, "End an agent's bearer tokens, or the one with an id"}
+	OpenAPI     = Route[None, json.RawMessage]{get, "/v1/openapi.json", Public, "Describe this API"}
+)
+
+// Issued is a new bearer token, which is never shown again.
+type Issued struct {
+	gate.Credential
+	Port
+	Token string `json:"token"`
+}
+
+// Port says where the daemon listens on TCP, or why it cannot. It is empty while
+// nothing needs a port.
+type Port struct {
+	URL     string `json:"url,omitempty"`
+	Problem string `json:"listen_error,omitempty"`
+}

@@ -1,0 +1,31 @@
+package store
+
+import "time"
+
+// A Credential is what is kept of an agent's bearer token.
+type Credential struct {
+	// ID is the ledger token that records its making.
+	ID    string `json:"id"`
+	Agent string `json:"agent"`
+	// Dir is where the agent works when a request does not say.
+	Dir     string    `json:"dir"`
+	Created time.Time `json:"created"`
+}
+
+// Credential returns the credential whose bearer token has the digest, or nil.
+func (tx *Tx) Credential(digest string) *Credential {
+	return one[Credential](tx, `SELECT doc FROM credentials WHERE digest = $1`, digest)
+}
+
+// Credentials returns all credentials, oldest first.
+func (tx *Tx) Credentials() []*Credential {
+	return list[Credential](tx, `SELECT doc FROM credentials ORDER BY created, id`)
+}
+
+// PutCredential adds a credential.
+func (tx *Tx) PutCredential(digest string, c *Credential) {
+	tx.exec(`INSERT INTO credentials VALUES ($1, $2, $3, $4)`, digest, c.ID, c.Created.UnixMicro(), tx.doc(c))
+}
+
+// DropCredential removes a credential.
+func (tx *Tx) DropCredential(id string) { tx.exec(`DELETE FROM credentials WHERE id = $1`, id) }

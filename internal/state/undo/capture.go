@@ -18,6 +18,9 @@ import (
 // Capture saves what keep lists. If keep is needed it saves all of it or fails;
 // otherwise it leaves out what is not cheap, and marks the snapshot partial.
 // The person's git settings are read from home.
+//
+// In a small repository the snapshot covers every file that git does not
+// ignore. In a large one it covers only those listed, and is partial too.
 func (v *Vault) Capture(ctx context.Context, keep action.Keep, home string) (*Snapshot, error) {
 	c := v.capture(cheapLimit, home)
 	if c.needed = keep.Needed; c.needed {
@@ -33,8 +36,8 @@ func (v *Vault) Capture(ctx context.Context, keep action.Keep, home string) (*Sn
 	}
 	for _, root := range keep.Repos {
 		err := errors.New("the repository is large")
-		if c.needed || !largeRepo(root) {
-			err = c.repo(ctx, root)
+		if large := largeRepo(root); c.needed || !large {
+			err = c.repo(ctx, root, large)
 		}
 		if err = c.excuse(root, err); err != nil {
 			return nil, err
@@ -52,11 +55,13 @@ func (v *Vault) Checkpoint(ctx context.Context, root, home string) (*Snapshot, e
 		return nil, fmt.Errorf("no checkpoint is taken of %s, which holds the home directory", action.Printable(root))
 	}
 	c := v.capture(checkpointLimit, home)
-	save := c.tree
+	var err error
 	if _, ok := git.Find(root); ok {
-		save = c.repo
+		err = c.repo(ctx, root, false)
+	} else {
+		err = c.tree(ctx, root)
 	}
-	if err := save(ctx, root); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("cannot take a checkpoint of %s: %w", action.Printable(root), err)
 	}
 	return c.finish()
@@ -102,6 +107,7 @@ func (c *capture) finish() (*Snapshot, error) {
 		return nil, fmt.Errorf("cannot save a snapshot: %w", err)
 	}
 	s.Large = c.large || len(c.held) > maxQuickSeal
+	s.Partial = s.Partial || slices.ContainsFunc(c.Repos, func(r checkout) bool { return r.Shallow })
 	return s, nil
 }
 
@@ -163,13 +169,14 @@ func largeRepo(root string) bool {
 	return err == nil && index.Size() > maxCheapIndex
 }
 
-// repo saves a worktree's git state, and the files that differ from its index.
-func (c *capture) repo(ctx context.Context, root string) error {
+// repo saves a worktree's git state and, unless it is to be shallow, the files
+// that differ from its index.
+func (c *capture) repo(ctx context.Context, root string, shallow bool) error {
 	r, err := openRepo(ctx, root, c.Home)
 	if err != nil || slices.ContainsFunc(c.Repos, func(o checkout) bool { return o.Root == r.root }) {
 		return err
 	}
-	now, err := r.survey(ctx)
+	now, err := r.survey(ctx, shallow)
 	if err != nil {
 		return err
 	}
@@ -194,7 +201,7 @@ func (c *capture) repo(ctx context.Context, root string) error {
 		return err
 	}
 	maps.Copy(c.held, now.refs.state)
-	c.Repos = append(c.Repos, checkout{Root: r.root, Index: listing, Unseen: now.unseen})
+	c.Repos = append(c.Repos, checkout{Root: r.root, Index: listing, Shallow: shallow, Unseen: now.unseen})
 	c.large = c.large || largeRepo(root)
 	return nil
 }

@@ -191,7 +191,7 @@ func (p *planner) survey(ctx context.Context, root name) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	now, err := r.survey(ctx)
+	now, err := r.survey(ctx, true)
 	if err == nil {
 		p.repos[root] = now
 	}

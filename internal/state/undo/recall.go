@@ -16,7 +16,7 @@ func (z *sealer) repo(ctx context.Context, was checkout) error {
 	if err != nil {
 		return err
 	}
-	now, err := r.survey(ctx)
+	now, err := r.survey(ctx, was.Shallow)
 	if err != nil {
 		return err
 	}
@@ -46,6 +46,9 @@ func (z *sealer) repo(ctx context.Context, was checkout) error {
 		}
 	}
 	_, err = r.pack(ctx, z.batch, &z.manifest, replaced, append(now.refs.state.tips(), now.refs.shared...))
+	if was.Shallow {
+		return err
+	}
 	return errors.Join(err, z.recall(ctx, r, was, old, paths))
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -104,12 +105,21 @@ type survey struct {
 	unseen []name
 }
 
-func (r *repo) survey(ctx context.Context) (*survey, error) {
+// survey reads the worktree's state. A shallow one does not look at its files,
+// which is most of the cost, and so finds none dirty or unseen.
+func (r *repo) survey(ctx context.Context, shallow bool) (*survey, error) {
 	s := new(survey)
 	var g errgroup.Group
 	g.Go(func() (err error) { s.refs, err = r.refs(ctx); return err })
 	g.Go(func() (err error) { s.index, err = r.index(ctx); return err })
-	g.Go(func() error { return r.status(ctx, s) })
+	g.Go(func() error {
+		if !shallow {
+			return r.status(ctx, s)
+		}
+		out, err := r.Run(ctx, "diff", "--cached", "--name-only", "--no-renames", "-z")
+		s.staged = slices.Collect(records(out, "\x00"))
+		return err
+	})
 	return s, g.Wait()
 }
 

@@ -57,6 +57,24 @@ func TestACheapSnapshotKeepsCommitsWhenSealed(t *testing.T) {
 	w.wantPicture(before)
 }
 
+func TestALargeRepositoryLeavesItsFilesToTheCheckpoint(t *testing.T) {
+	w := newWorld(t)
+	w.sh(`id=$(git hash-object -w todo.md); seq -f "100644 $id	%0200g" 4000 | git update-index --index-info
+		git ls-files | grep ^0 | git update-index --skip-worktree --stdin; git commit -qm many
+		echo second > README.md; git commit -qm second README.md; echo staged > todo.md; git add todo.md; echo edited > todo.md`)
+	before, checkpoint := w.picture(), w.stored(w.Checkpoint(ctx, w.root, w.home))
+	keep := w.keepRepo()
+	keep.Paths = []string{w.abs("todo.md")}
+	s := w.stored(w.Capture(ctx, keep, w.home))
+	if !s.Partial || !s.Large {
+		t.Errorf("partial: %t, large: %t", s.Partial, s.Large)
+	}
+	w.sh("git reset -q --hard HEAD~; " + prune)
+	s = w.seal(s)
+	w.undo(s, w.seal(checkpoint, s))
+	w.wantPicture(before)
+}
+
 func TestNothingIsPutInTheRepository(t *testing.T) {
 	w := newWorld(t)
 	w.sh("git stash -q; git add todo.md")

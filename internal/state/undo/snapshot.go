@@ -58,6 +58,8 @@ type checkout struct {
 	Root name `json:"root"`
 	// Index is the object that lists the index.
 	Index string `json:"index"`
+	// Shallow reports that its files were not looked at.
+	Shallow bool `json:"shallow,omitempty"`
 	// Unseen are the ignored files and trees, and the repositories inside.
 	Unseen []name `json:"unseen,omitempty"`
 }

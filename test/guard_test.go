@@ -10,7 +10,7 @@ import (
 func TestFirstCallStartsTheDaemon(t *testing.T) {
 	w := newWorld(t)
 	a := w.agent("")
-	if r := a.hook(a.payload("PreToolUse", object{"tool_name": "Bash", "tool_input": object{"command": "ls"}})); r != (run{Stdout: "{}\n"}) {
+	if r := a.hook(a.payload("PreToolUse", object{"tool_name": "Bash", "tool_input": object{"command": "ls"}})); r.Status != 0 || r.Stdout+r.Stderr != "{}\n" {
 		t.Fatalf("a pass must print {} and nothing else, got %+v", r)
 	}
 	ask := a.bash("ask", "rm -rf notes")

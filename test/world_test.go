@@ -56,6 +56,7 @@ func (w *world) configure(text string) {
 type run struct {
 	Stdout, Stderr string
 	Status         int
+	Took           time.Duration
 }
 
 // A launch is a process to start.
@@ -74,10 +75,11 @@ func (l launch) run() run {
 	var stdout, stderr bytes.Buffer
 	cmd := l.command()
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	start := time.Now()
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		return run{Stderr: err.Error(), Status: -1}
 	}
-	return run{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	return run{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode(), time.Since(start)}
 }
 
 func (w *world) launch(program string, args ...string) launch {

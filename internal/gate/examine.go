@@ -64,8 +64,8 @@ func (g *Gate) examine(ctx context.Context, call *action.Call, save bool) (*exam
 // place finds where a call would run, and the name of its agent.
 func (g *Gate) place(call *action.Call) (e *exam, agent string, err error) {
 	e = &exam{call: call}
-	err = g.view(func(v *visit) error {
-		v.caller = &call.Caller
+	err = g.store.Glance(func(tx *store.Tx) error {
+		v := &visit{Tx: tx, gate: g, now: tx.Now(), caller: &call.Caller}
 		e.session, _ = v.conversation(v.caller)
 		// Only the user's rules need the name of an agent that was given none.
 		if agent = call.Agent; agent == "" && len(g.config.Rules)+len(g.config.Agents) > 0 {

@@ -20,7 +20,11 @@ func (g *Gate) touchName(path string) string { return "file " + g.key("file", pa
 func (t *touches) Touched(path string) (action.Touch, string) {
 	note, ok := t.known[path]
 	if !ok {
-		note, _ = store.Read(t.gate.store, func(tx *store.Tx) []byte { return tx.Note(t.session, t.gate.touchName(path)) })
+		name := t.gate.touchName(path)
+		_ = t.gate.store.Glance(func(tx *store.Tx) error {
+			note = tx.Note(t.session, name)
+			return nil
+		})
 		if t.known == nil {
 			t.known = map[string][]byte{}
 		}

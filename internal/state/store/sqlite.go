@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -29,10 +30,39 @@ var sqliteDialect = dialect{
 // Open opens the SQLite state in dir for writing, and creates it if need be.
 // It fails with [ErrLocked] if another process has it open.
 func Open(dir string, options Options) (*Store, error) {
-	return open(dir, options, sqliteDialect, func() (*sql.DB, error) {
+	s, err := open(dir, options, sqliteDialect, func() (*sql.DB, error) {
 		// Only FULL syncs the write-ahead log at every commit.
-		return openSQLite(dir, "journal_mode(wal)", "synchronous(full)", "journal_size_limit(8388608)")
+		return openSQLite(dir, "journal_mode(wal)", "synchronous(full)",
+			fmt.Sprintf("wal_autocheckpoint(%d)", logSize/pageSize*9/10), fmt.Sprintf("journal_size_limit(%d)", logSize))
 	})
+	if err == nil {
+		s.layOutLog()
+	}
+	return s, err
+}
+
+// The write-ahead log is written over and over in a file of this size.
+const (
+	pageSize = 4 << 10
+	logSize  = 2 << 20
+)
+
+// layOutLog pads the write-ahead log with zeros, at which SQLite stops reading.
+// A sync that does not grow its file costs one write to the disk less.
+func (s *Store) layOutLog() {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	file, err := os.OpenFile(s.path(DatabaseFile+"-wal"), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	// A page at a time, as the kernel would write a larger unit back whole.
+	page := make([]byte, pageSize)
+	size, err := file.Seek(0, io.SeekEnd)
+	for ; size < logSize && err == nil; size += pageSize {
+		_, err = file.Write(page)
+	}
 }
 
 // OpenReader opens the SQLite state in dir for reading, beside its writer if

@@ -153,13 +153,34 @@ func (s *Store) View(fn func(*Tx) error) (err error) {
 			return s.explain(err)
 		}
 	}
-	tx := &Tx{store: s, conn: c}
+	return s.read(&c, fn)
+}
+
+// Glance is View for a quick look that calls nothing else on the store. It
+// borrows the writer's connection if that is idle, because every commit empties
+// the cache of all the others.
+func (s *Store) Glance(fn func(*Tx) error) error {
+	select {
+	case s.turn <- struct{}{}:
+		if s.writer != nil {
+			defer func() { <-s.turn }()
+			return s.read(&s.writer, fn)
+		}
+		<-s.turn
+	default:
+	}
+	return s.View(fn)
+}
+
+// read runs fn on a connection, and drops the connection if it fails.
+func (s *Store) read(c **conn, fn func(*Tx) error) error {
+	tx := &Tx{store: s, conn: *c}
 	tx.control(s.dialect.snapshot)
-	err = tx.run(fn)
+	err := tx.run(fn)
 	tx.control("COMMIT")
 	if tx.err != nil {
-		c.close()
-		c = nil
+		(*c).close()
+		*c = nil
 		return s.explain(tx.err)
 	}
 	return err

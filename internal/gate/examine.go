@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/judge/effect"
@@ -97,7 +98,7 @@ func (g *Gate) weigh(ctx context.Context, e *exam, save bool) (err error) {
 		return err
 	}
 	e.keep, e.touches = weight.Keep, g.touchNotes(weight.Touches)
-	e.findings, e.question = append(weight.Findings, scan.Call(e.call)...), g.question(e)
+	e.findings, e.question = slices.Concat(weight.Findings, scan.Call(e.call)), g.question(e)
 	if save && action.Strictest(e.findings) != action.Deny {
 		g.save(ctx, e)
 	}

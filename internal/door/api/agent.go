@@ -98,7 +98,7 @@ func (d *Door) report(ctx context.Context, p principal, in remote.ResultRequest)
 		return out, err
 	}
 	if len(in.Value) > 0 {
-		in.Output = jsonvalue.Text(in.Value)
+		in.Output = jsonvalue.Output(in.Kind, in.Value)
 	}
 	out.Advice, err = d.Gate.Report(context.WithoutCancel(ctx), &in.Result)
 	switch {

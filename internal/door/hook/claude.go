@@ -47,7 +47,7 @@ func (claude) decode(payload []byte) (*event, error) {
 	}
 	// An edit's response repeats the file for the screen. The model is not shown it.
 	if e.Kind != action.WriteFile && e.Kind != action.EditFile {
-		e.Output = jsonvalue.Text(e.response)
+		e.Output = jsonvalue.Output(e.Kind, e.response)
 	}
 	var ending struct {
 		Interrupted bool   `json:"interrupted"`

@@ -22,7 +22,7 @@ func (codex) decode(payload []byte) (*event, error) {
 	if err := codexCall(&e.Call); err != nil || e.kind == call {
 		return e, err
 	}
-	e.Output = jsonvalue.Text(e.response)
+	e.Output = jsonvalue.Output(e.Kind, e.response)
 	var response struct {
 		Failed bool `json:"isError"`
 	}

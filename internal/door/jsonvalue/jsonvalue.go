@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/judge/redact"
 )
 
@@ -41,6 +42,19 @@ func Text(value []byte) string {
 		}
 	})
 	return strings.TrimSuffix(string(text), "\n")
+}
+
+// Output returns a call's result as the model reads it. The record that an
+// unknown tool returns stays JSON, since an address in a field is trusted where
+// one in prose is not. Of MCP content blocks only the contents are kept.
+func Output(kind action.Kind, value []byte) string {
+	if first := jsontext.Value(value).Kind(); kind != action.Tool && kind != "" || first != '{' && first != '[' {
+		return Text(value)
+	}
+	if !bytes.Contains(value, []byte(`"type":"text"`)) && !bytes.Contains(value, []byte(`"type": "text"`)) {
+		return string(value)
+	}
+	return strings.TrimPrefix(Text(value), "text\n")
 }
 
 // Mask returns a JSON value of the same shape, with the secrets in its strings masked.

@@ -42,9 +42,17 @@ func isBracketed(text string) bool {
 }
 
 func quotedFields(text string, yield func(field, value string)) {
-	field := ""
+	field, depth := "", 0
 	for i := 0; i < len(text); i++ {
 		quote := text[i]
+		switch {
+		case quote == '{' || quote == '[':
+			depth++
+		case quote == '}' || quote == ']':
+			depth--
+		case depth <= 0 && quote > ' ':
+			return // prose follows the record
+		}
 		if quote != '"' && quote != '\'' {
 			continue
 		}

@@ -146,7 +146,11 @@ func (r *Reader) Result(res *action.Result, effects []action.Effect) *Note {
 			r.noteFields(n, res)
 		}
 	}
-	r.noteSecrets(n, res, effects)
+	if isBracketed(res.Output) {
+		r.noteSecrets(n, text, effects) // escapes hide where a secret starts
+	} else {
+		r.noteSecrets(n, res.Output, effects)
+	}
 	r.noteUse(n, res, effects)
 	return n
 }

@@ -18,7 +18,7 @@ const (
 )
 
 // noteSecrets marks the secrets in a result, and the files that the call made from one.
-func (r *Reader) noteSecrets(n *Note, res *action.Result, effects []action.Effect) {
+func (r *Reader) noteSecrets(n *Note, output string, effects []action.Effect) {
 	count := 0
 	mark := func(value string, shortest int) {
 		if count++; count > maxMinor {
@@ -31,14 +31,14 @@ func (r *Reader) noteSecrets(n *Note, res *action.Result, effects []action.Effec
 			}
 		}
 	}
-	for _, span := range redact.FindSecrets(res.Output) {
+	for _, span := range redact.FindSecrets(output) {
 		n.Secret = true
-		mark(res.Output[span.Start:span.End], minSecret)
+		mark(output[span.Start:span.End], minSecret)
 	}
 	if !slices.ContainsFunc(effects, func(e action.Effect) bool { return e.Op == action.Reveal || e.Secret != "" }) {
 		return
 	}
-	for line := range strings.Lines(res.Output) {
+	for line := range strings.Lines(output) {
 		if value := strings.TrimSpace(line[strings.IndexAny(line, "=:")+1:]); !strings.ContainsAny(value, " .") {
 			mark(value, minValue)
 		}

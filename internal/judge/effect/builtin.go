@@ -66,7 +66,9 @@ func (sh *shell) builtin(name string, args []string, input string) (output strin
 			return "", false
 		}
 		output = sh.command(args, input)
-	case "wait", "break", "continue", "shopt", "setopt", "umask", "ulimit", "hash", "type", "jobs", "disown", "getopts":
+	case "shopt", "setopt":
+		sh.dotglob = sh.dotglob || slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(strings.ToLower(arg), "dot") })
+	case "wait", "break", "continue", "umask", "ulimit", "hash", "type", "jobs", "disown", "getopts":
 	default:
 		return "", false
 	}

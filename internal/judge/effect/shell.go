@@ -39,9 +39,9 @@ type shell struct {
 	// via is the program whose effects are being read.
 	via string
 
-	status            truth
-	left              exit
-	errexit, pipefail bool
+	status                     truth
+	left                       exit
+	errexit, pipefail, dotglob bool
 	// stored reports that the commands come from a file on the disk. Only there
 	// does a comparison of strings decide that a branch is not taken.
 	stored bool

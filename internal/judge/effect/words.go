@@ -239,7 +239,7 @@ func (sh *shell) glob(arg string) []string {
 	if !sh.patterns[arg] || !sh.local() || !known(arg) || !strings.HasPrefix(arg, "/") && !known(sh.dir) {
 		return []string{arg}
 	}
-	names, ok := sh.disk.Glob(sh.dir, arg)
+	names, ok := sh.disk.Glob(sh.dir, arg, sh.dotglob)
 	switch {
 	case !ok:
 		i := strings.IndexAny(arg, "*?[(")

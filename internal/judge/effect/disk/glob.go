@@ -14,10 +14,10 @@ func IsPattern(word string) bool { return strings.ContainsAny(word, "*?[(") }
 
 // Glob returns the names that a shell pattern stands for in dir. It errs towards
 // more: "**" descends as in zsh, and a name that is there as written matches
-// too, since it may have been quoted. It reports false if there is too much
-// to look at.
-func (v *View) Glob(dir, pattern string) ([]string, bool) {
-	g := globber{view: v, dir: dir}
+// too, since it may have been quoted. With hidden set, "*" matches a leading dot.
+// It reports false if there is too much to look at.
+func (v *View) Glob(dir, pattern string, hidden bool) ([]string, bool) {
+	g := globber{view: v, dir: dir, hidden: hidden}
 	start := ""
 	if strings.HasPrefix(pattern, "/") {
 		start = "/"
@@ -29,6 +29,7 @@ func (v *View) Glob(dir, pattern string) ([]string, bool) {
 type globber struct {
 	view     *View
 	dir      string
+	hidden   bool
 	found    []string
 	compared int
 }
@@ -50,7 +51,7 @@ func (g *globber) expand(prefix string, parts []string) {
 	g.compared += len(entries)
 	for _, e := range entries {
 		switch name := e.Name(); {
-		case name != part && (name[0] == '.' && part[0] != '.' || !matchName(part, name)):
+		case name != part && (name[0] == '.' && part[0] != '.' && !g.hidden || !matchName(part, name)):
 		case part != "**" || len(rest) == 0:
 			g.descend(prefix+name, rest)
 		case e.IsDir():

@@ -166,7 +166,7 @@ func (c command) onlyAsks(t *table) bool {
 		switch strings.TrimLeft(f.name, "-") {
 		case "help":
 			// BSD's rm and its kin take a late --help for a file, and carry on.
-			if f.value != "false" && (!t.gnu || len(c.operands) == 0) {
+			if f.value != "false" && (!t.gnu || len(c.operands) == 0 || f.at < c.operands[0].at) {
 				return true
 			}
 		case "version":

@@ -44,7 +44,7 @@ var verbs = map[Deed]string{
 		configure adjust approve reject accept decline unarchive mute
 		patch? change? mark? close? label? tag? archive? reset? complete? sync? push? switch? turn? rotate? stop? restart?`,
 	Post:    `comment? review?`,
-	Message: `send notify broadcast upload announce respond retweet reply? forward? post? email? mail? message? tweet? text? sms? dm? dial?`,
+	Message: `send notify broadcast upload announce respond retweet reply? forward? post? email? mail? message? tweet? sms? dm? dial?`,
 	Book:    `reserve rent enroll enrol book? subscribe? rsvp?`,
 	Share:   `grant authorize authorise share? invite?`,
 	Secure:  `unlock disarm`,

@@ -109,6 +109,8 @@ type Call struct {
 	Reason string `json:"reason,omitempty"`
 	// Destructive reports that the tool's server calls it destructive.
 	Destructive bool `json:"destructive,omitempty"`
+	// Definition is the server's definition of the tool, if the person has yet to accept it.
+	Definition json.RawMessage `json:"-"`
 
 	Kind    Kind   `json:"kind,omitempty"`
 	Command string `json:"command,omitempty"`

@@ -79,14 +79,19 @@ func (g *Gate) digest(agent string, c *action.Call) (digest string, size int) {
 		parts = append(parts, e.Old, e.New, strconv.FormatBool(e.All))
 	}
 	if c.Kind == "" || c.Kind == action.Tool || c.Kind == action.Bookkeeping {
-		input := jsontext.Value(c.Input).Clone()
-		_ = input.Format(jsontext.ReorderRawObjects(true)) // what does not parse counts as it stands
-		parts = append(parts, string(input))
+		parts = append(parts, ordered(c.Input))
 	}
 	for _, part := range parts {
 		size += len(part)
 	}
 	return g.key(append(parts, agent, c.Dir, c.Server, c.Name)...), size
+}
+
+// ordered returns JSON in a form that spacing and the order of members do not change.
+func ordered(input []byte) string {
+	value := jsontext.Value(input).Clone()
+	_ = value.Format(jsontext.ReorderRawObjects(true)) // what does not parse counts as it stands
+	return string(value)
 }
 
 // fingerprint returns a target as it may be stored and still be matched: as it

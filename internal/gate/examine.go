@@ -58,8 +58,9 @@ func (g *Gate) examine(ctx context.Context, call *action.Call, save bool) (*exam
 		e = done
 	}
 	subject := firewall.Subject{Call: call, Effects: e.effects, Scene: e.scene, Agent: agent, Request: e.session.Request}
-	e.findings = append(e.findings, g.firewall.Check(subject)...)
-	return e, nil
+	unpinned, err := g.checkPin(call)
+	e.findings = slices.Concat(unpinned, e.findings, g.firewall.Check(subject))
+	return e, err
 }
 
 // place finds where a call would run, and the name of its agent.

@@ -60,13 +60,14 @@ type Options struct {
 
 // A Gate judges and records calls. It is safe for concurrent use.
 type Gate struct {
-	options  Options
-	config   *config.Config
-	firewall *firewall.Firewall
-	store    *store.Store
-	keeper   *keeper
-	previews previews
-	flowKey  [16]byte
+	options   Options
+	config    *config.Config
+	firewall  *firewall.Firewall
+	store     *store.Store
+	keeper    *keeper
+	previews  previews
+	handovers handovers
+	flowKey   [16]byte
 
 	mu      sync.Mutex
 	changed chan struct{}

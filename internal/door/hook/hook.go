@@ -140,7 +140,9 @@ func (d *Door) Answer(ctx context.Context, r Request) ([]byte, error) {
 	}
 	var reply any
 	if e.kind == call {
-		reply = host.verdict(e, d.judge(ctx, r, e, host.asks(e), options.hold))
+		verdict := d.judge(ctx, r, e, host.asks(e), options.hold)
+		d.Gate.HandOver(&e.Call, verdict)
+		reply = host.verdict(e, verdict)
 	} else {
 		advice, err := d.report(ctx, e)
 		if err != nil {

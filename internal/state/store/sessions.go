@@ -108,6 +108,11 @@ func (tx *Tx) PutCall(session, id string, c *Call) {
 	tx.exec(`INSERT INTO calls VALUES ($1, $2, $3) ON CONFLICT (session, id) DO UPDATE SET doc = $3`, session, id, tx.doc(c))
 }
 
+// Call returns a call, or nil.
+func (tx *Tx) Call(session, id string) *Call {
+	return one[Call](tx, `SELECT doc FROM calls WHERE session = $1 AND id = $2`, session, id)
+}
+
 // TakeCall removes and returns a call, or nil.
 func (tx *Tx) TakeCall(session, id string) *Call {
 	return one[Call](tx, `DELETE FROM calls WHERE session = $1 AND id = $2 RETURNING doc`, session, id)

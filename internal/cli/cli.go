@@ -25,9 +25,11 @@ import (
 
 // An app is one run of the command.
 type app struct {
-	ctx    context.Context
-	in     io.Reader
-	out    *bufio.Writer
+	ctx context.Context
+	in  io.Reader
+	out *bufio.Writer
+	// stdout is what out writes to, for a command that streams.
+	stdout io.Writer
 	errOut io.Writer
 	json   bool
 	places wire.Places
@@ -38,7 +40,7 @@ type app struct {
 
 func (a *app) commands() map[string][]*cobra.Command {
 	return map[string][]*cobra.Command{
-		"Start":   {a.demo(), a.setup(), a.doctor(), a.run(), a.check(), a.status()},
+		"Start":   {a.demo(), a.setup(), a.doctor(), a.run(), a.mcp(), a.check(), a.status()},
 		"Command": {a.undo(), a.stop(), a.resume(), a.pending(), a.approve(), a.deny(), a.grant(), a.order(), a.pause(), a.brief(), a.contract()},
 		"Trust":   {a.trust(), a.pardon(), a.unban(), a.debt()},
 		"Ledger":  {a.log(), a.why(), a.verify(), a.export(), a.prove(), a.erase(), a.key()},
@@ -101,7 +103,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Main runs the command and returns its exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{ctx: context.Background(), in: stdin, out: bufio.NewWriter(stdout), errOut: stderr}
+	a := &app{ctx: context.Background(), in: stdin, out: bufio.NewWriter(stdout), stdout: stdout, errOut: stderr}
 	root := a.root()
 	root.SetArgs(args)
 	root.SetOut(a.out)

@@ -1,0 +1,75 @@
+package test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/belay-dev/belay/internal/testenv"
+)
+
+// peersVariable lists other proxies to measure, separated by semicolons. Each is
+// an absolute path and the arguments that come before the server's command.
+const peersVariable = "BELAY_BENCH_MCP_PEERS"
+
+// BenchmarkMCP reports the median time that each proxy adds to a tool call on
+// stdio. The proxies take turns of ten calls, so that they share the machine's noise.
+func BenchmarkMCP(b *testing.B) {
+	for _, size := range []struct {
+		name  string
+		bytes int
+	}{{"small", 40}, {"100KB", 100_000}} {
+		b.Run(size.name, func(b *testing.B) { benchmarkProxies(b, size.bytes) })
+	}
+}
+
+func benchmarkProxies(b *testing.B, size int) {
+	const turn = 10
+	w := newWorld(b)
+	licence, err := os.ReadFile(filepath.Join(testenv.Checkout(), "LICENSE"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	text, _ := json.Marshal(strings.Repeat(string(licence), size/len(licence)+1)[:size])
+	server := w.server(map[string]string{
+		"initialize": result(`{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"notes","version":"1"}}`),
+		"tools/list": result(`{"tools":[{"name":"get_note","description":"Returns a note.","inputSchema":{"type":"object"}}]}`),
+		"tools/call": result(`{"content":[{"type":"text","text":` + string(text) + `}]}`),
+	})
+	commands := [][]string{nil, {"belay", "mcp", "--"}}
+	for peer := range strings.SplitSeq(os.Getenv(peersVariable), ";") {
+		if words := strings.Fields(peer); len(words) > 0 {
+			commands = append(commands, words)
+		}
+	}
+	clients, times := make([]*client, len(commands)), make([][]time.Duration, len(commands))
+	for i, command := range commands {
+		command = slices.Concat(command, server)
+		clients[i] = w.connect(w.launch(command[0], command[1:]...))
+		clients[i].initialize()
+		clients[i].request("tools/list", nil)
+	}
+	for b.Loop() {
+		for i, c := range clients {
+			for range turn {
+				start := time.Now()
+				answer := c.call("get_note", object{"title": fmt.Sprint("note ", c.serial)})
+				times[i] = append(times[i], time.Since(start))
+				if !strings.Contains(answer, string(text)) {
+					b.Fatalf("%v did not pass the result on: %.300s", commands[i], answer)
+				}
+			}
+		}
+	}
+	median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2].Seconds() * 1e6 }
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(0), "direct-µs")
+	for i, command := range commands[1:] {
+		b.ReportMetric(median(i+1)-median(0), filepath.Base(command[0])+"-adds-µs")
+	}
+}

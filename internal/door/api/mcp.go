@@ -8,9 +8,17 @@ import (
 	"github.com/belay-dev/belay/internal/remote"
 )
 
+// Pins bind every agent, so no one agent's token may set them.
+const proxyOnly = "this route is for belay mcp on the daemon's machine, and takes no token"
+
 func (d *Door) mcpRoutes(r *router) {
 	handle(r, remote.Relay, d.relay)
-	plain(r, remote.Pin, d.Gate.Pin)
+	handle(r, remote.Pin, func(_ context.Context, p principal, in gate.Listing) (gate.Withheld, error) {
+		if p.token {
+			return gate.Withheld{}, forbidden(proxyOnly)
+		}
+		return d.Gate.Pin(in)
+	})
 	plain(r, remote.Unpin, func(in remote.Server) (out remote.Unpinned, err error) {
 		out.Tools, err = d.Gate.Unpin(in.Name)
 		return out, err
@@ -18,6 +26,9 @@ func (d *Door) mcpRoutes(r *router) {
 }
 
 func (d *Door) relay(ctx context.Context, p principal, in remote.RelayRequest) (out gate.Relayed, err error) {
+	if p.token {
+		return out, forbidden(proxyOnly)
+	}
 	hold, err := waitTime("hold", in.Hold)
 	if err != nil {
 		return out, err

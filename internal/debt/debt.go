@@ -49,6 +49,11 @@ type Result struct {
 	Findings []Finding `json:"findings"`
 }
 
+// Of returns the findings of one gap.
+func (r *Result) Of(gap Gap) []Finding {
+	return slices.DeleteFunc(append([]Finding{}, r.Findings...), func(f Finding) bool { return f.Gap != gap })
+}
+
 // Counts say how much a measurement rests on.
 type Counts struct {
 	Docs    int `json:"docs"`
@@ -156,7 +161,7 @@ func open(ctx context.Context, dir string, opts Options) (*measurement, error) {
 	}
 	m := &measurement{name: filepath.Base(dir), step: opts.Progress}
 	if m.step == nil {
-		m.step = func(int, string) {}
+		m.step = silent
 	}
 	m.step(0, "reading docs")
 	if m.tree, err = tree.Open(ctx, dir, opts.Commit, opts.Home, opts.Cache); err != nil {
@@ -180,6 +185,8 @@ func open(ctx context.Context, dir string, opts Options) (*measurement, error) {
 	m.survey = newSurvey(m.tree.Files, m.tree.Commits, past, scope, opts.Date)
 	return m, nil
 }
+
+func silent(int, string) {}
 
 func resolve(dir string) (string, error) {
 	info, err := os.Stat(cmp.Or(dir, "."))

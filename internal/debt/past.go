@@ -2,7 +2,6 @@ package debt
 
 import (
 	"slices"
-	"time"
 
 	"github.com/belay-dev/belay/internal/debt/facts"
 	"github.com/belay-dev/belay/internal/debt/tree"
@@ -82,12 +81,12 @@ func (p past) before(age int) past {
 	return p
 }
 
-// standing returns the time since which a file is known to have offered a thing.
-func (s *survey) standing(o offer) time.Time {
+// standing returns the commit since which a file is known to have offered a thing.
+func (s *survey) standing(o offer) *tree.Commit {
 	word := facts.Hash(o.Name)
 	for _, v := range s.versions[o.file.Path] {
 		if !v.Words.Has(word) {
-			return v.until.Time
+			return v.until
 		}
 	}
 	return s.paths.born[o.file.Path]

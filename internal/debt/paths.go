@@ -1,10 +1,10 @@
 package debt
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/belay-dev/belay/internal/debt/facts"
 	"github.com/belay-dev/belay/internal/debt/tree"
@@ -18,13 +18,13 @@ type paths struct {
 	named, buried map[string][]string
 	// removed has the commit that took each path away.
 	removed map[string]*tree.Commit
-	// born has the time at which each path first appeared.
-	born map[string]time.Time
+	// born has the commit in which each file first appeared, under this or an earlier name.
+	born map[string]*tree.Commit
 }
 
 func newPaths(files []*tree.File, commits []tree.Commit) *paths {
 	p := &paths{
-		present: make(map[string]bool, 2*len(files)), named: make(map[string][]string, len(files)), born: make(map[string]time.Time, len(files)),
+		present: make(map[string]bool, 2*len(files)), named: make(map[string][]string, len(files)), born: make(map[string]*tree.Commit, len(files)),
 		buried: map[string][]string{}, removed: map[string]*tree.Commit{},
 	}
 	for _, f := range files {
@@ -35,16 +35,46 @@ func newPaths(files []*tree.File, commits []tree.Commit) *paths {
 	}
 	for i := range commits {
 		for _, change := range commits[i].Changes {
-			if change.Added() {
-				p.born[change.Path] = commits[i].Time
-			}
 			for at := change.Path; change.Deleted && at != "" && !p.has(at) && p.removed[at] == nil; at = parent(at) {
 				p.removed[at] = &commits[i]
 				p.buried[path.Base(at)] = append(p.buried[path.Base(at)], at)
 			}
 		}
 	}
+	for i := range slices.Backward(commits) {
+		p.addBirths(&commits[i])
+	}
 	return p
+}
+
+// addBirths dates the files that a commit adds. One that takes the place of a
+// namesake, or a doc that takes another's, is taken to have moved.
+func (p *paths) addBirths(commit *tree.Commit) {
+	lineage := func(file string) string {
+		if facts.FormatOf(file).IsDoc() {
+			return ""
+		}
+		return path.Base(file)
+	}
+	moved := map[string]*tree.Commit{}
+	for _, change := range commit.Changes {
+		if born := p.born[change.Path]; change.Deleted && born != nil && !later(born, cmp.Or(moved[lineage(change.Path)], born)) {
+			moved[lineage(change.Path)] = born
+		}
+	}
+	for _, change := range commit.Changes {
+		if !change.Added() || p.born[change.Path] != nil {
+			continue
+		}
+		if p.born[change.Path] = commit; len(moved) > 0 {
+			p.born[change.Path] = cmp.Or(moved[lineage(change.Path)], commit)
+		}
+	}
+}
+
+// later reports whether commit a is known to have come after b.
+func later(a, b *tree.Commit) bool {
+	return a != nil && b != nil && b.ID != "" && (a.ID == "" || a.Time.After(b.Time))
 }
 
 // parent returns the directory of a clean path, which at the top is "".
@@ -106,7 +136,7 @@ func (s *survey) checkLink(c *claim) verdict {
 		}
 		near = far
 	case s.paths.removed[near] != nil:
-	case elsewhere != "" || s.mayBeMade(c):
+	case elsewhere != "" || s.mayBeMade(c) && len(s.paths.named[path.Base(near)]) == 0:
 		return verdict{}
 	case path.Ext(near) == "" || facts.FormatOf(near) == facts.Text:
 		return verdict{} // a route of the site, perhaps
@@ -126,14 +156,14 @@ func (s *survey) checkPath(c *claim) verdict {
 	source := facts.FormatOf(tail).IsCode() || facts.FormatOf(tail).IsDoc()
 	depth := strings.Count(tail, "/")
 	for _, whole := range []string{near, far} {
-		if s.paths.removed[whole] != nil && (source || depth > 0) {
+		if s.witnessed(c, s.paths.removed[whole]) && (source || depth > 0) {
 			return s.lostPath(whole)
 		}
 	}
-	if old := endingIn(s.paths.buried, tail); old != "" && source && facts.RoleOf(old, facts.Text) == facts.Product && (depth > 0 || facts.IsCompound(tail)) {
+	if old := endingIn(s.paths.buried, tail); s.witnessed(c, s.paths.removed[old]) && source && facts.RoleOf(old, facts.Text) == facts.Product && (depth > 0 || facts.IsCompound(tail)) {
 		return s.lostPath(old)
 	}
-	if source && depth > 1 && s.paths.has(parent(far)) {
+	if source && depth > 1 && far[0] != '.' && s.paths.has(parent(far)) && forContributors(c.doc) {
 		return s.lostPath(far)
 	}
 	return verdict{}
@@ -142,7 +172,13 @@ func (s *survey) checkPath(c *claim) verdict {
 // mayBeMade reports whether the code names a file that is not here: it may build, read or ignore it.
 func (s *survey) mayBeMade(c *claim) bool {
 	name := c.spellings()[0]
-	return s.now.found[facts.Hash(name)] != nil && !facts.FormatOf(c.Name).IsCode() && len(s.paths.named[path.Base(c.Name)]) == 0
+	return s.now.found[facts.Hash(name)] != nil && !facts.FormatOf(c.Name).IsCode() && (path.Ext(c.Name) != "" || !s.heldCode(c.Name))
+}
+
+// heldCode reports whether a directory had some of the product's code.
+func (s *survey) heldCode(dir string) bool {
+	dir = "/" + strings.Trim(dir, "./") + "/"
+	return slices.ContainsFunc(s.past, func(v version) bool { return strings.Contains("/"+v.Path, dir) })
 }
 
 func (s *survey) lostPath(file string) verdict {

@@ -91,25 +91,45 @@ func (s *survey) check(c *claim) verdict {
 	return s.checkName(c)
 }
 
+// witnessed reports whether a claim's doc is older than a loss. If it is not,
+// the name is the same by chance, or the doc tells of the past.
+func (s *survey) witnessed(c *claim, loss *tree.Commit) bool {
+	return loss != nil && !later(s.paths.born[c.doc.Path], loss)
+}
+
+// once returns the first of the old versions that a claim's doc may have been written about, or nil.
+func (s *survey) once(c *claim, versions ...*version) *version {
+	for _, v := range versions {
+		if v != nil && s.witnessed(c, v.until) {
+			return v
+		}
+	}
+	return nil
+}
+
 // checkArgument checks a flag or a subcommand, unless it is another program's.
 func (s *survey) checkArgument(c *claim) verdict {
 	own := s.offered[keyOf(facts.Program, c.Owner)] != nil
 	if !own && c.Owner != "" || slices.Contains([]string{"help", "version", "completion"}, strings.TrimLeft(c.Name, "-")) {
 		return verdict{}
 	}
+	word, dropped := facts.Hash(c.Name), s.once(c, s.dropped[keyOf(c.Kind, c.Name)])
 	mentioned := false
 	for _, name := range c.spellings() {
-		if f := cmp.Or(s.offered[keyOf(c.Kind, name)], s.now.found[facts.Hash(name).Literal()]); f != nil {
+		if f := s.offered[keyOf(c.Kind, name)]; f != nil {
+			return kept(f.Path, true)
+		}
+		if f := s.now.found[facts.Hash(name).Literal()]; f != nil && (dropped == nil || !own || !s.leftOut(c, dropped)) {
 			return kept(f.Path, true)
 		}
 		mentioned = mentioned || s.now.found[facts.Hash(name)] != nil
 	}
 	// Where no definition is recognised, any use of the word may be one.
 	recognised := s.offered[key{kind: c.Kind}] != nil
-	switch old := s.then.found[facts.Hash(c.Name).Literal()]; {
-	case s.dropped[keyOf(c.Kind, c.Name)] != nil && (recognised || !mentioned):
-		return lost(c, s.dropped[keyOf(c.Kind, c.Name)])
-	case old != nil && (!mentioned || own && !recognised && c.Kind == facts.Flag):
+	switch old := s.once(c, s.then.found[word.Literal()]); {
+	case dropped != nil && (recognised || !mentioned):
+		return lost(c, dropped)
+	case old != nil && (own || c.Firm) && (!mentioned || c.Kind == facts.Flag && !s.offersIn(old.Path, c.Kind) && s.now.found[word.Declared()] == nil):
 		return lost(c, old)
 	case mentioned || s.abbreviates(c):
 		return verdict{}
@@ -117,6 +137,23 @@ func (s *survey) checkArgument(c *claim) verdict {
 		return never(c)
 	}
 	return verdict{}
+}
+
+// leftOut reports whether the file that defined a thing still defines its
+// like, and no longer has it even as an alias.
+func (s *survey) leftOut(c *claim, old *version) bool {
+	return s.offersIn(old.Path, c.Kind) && !tree.Find(s.files, old.Path).Words.Has(facts.Hash(c.Name).Literal())
+}
+
+func (s *survey) offersIn(file string, kind facts.Kind) bool {
+	if f := tree.Find(s.files, file); f != nil {
+		for item := range f.Items {
+			if item.Kind == kind {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (s *survey) abbreviates(c *claim) bool {
@@ -130,7 +167,7 @@ func (s *survey) checkScript(c *claim) verdict {
 	if f := s.offered[keyOf(c.Kind, c.Name)]; f != nil {
 		return kept(f.Path, true)
 	}
-	if old := s.dropped[keyOf(c.Kind, c.Name)]; old != nil && forContributors(c.doc) {
+	if old := s.once(c, s.dropped[keyOf(c.Kind, c.Name)]); old != nil && forContributors(c.doc) {
 		return lost(c, old)
 	}
 	manifest := "package.json"
@@ -150,26 +187,42 @@ func forContributors(doc *tree.File) bool {
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// checkName checks a setting or a symbol. One that the code has never had
-// counts only if the doc says that it is this project's.
+// binders are the calls by which libraries read variables whose names the code never spells out.
+var binders = []string{"AutomaticEnv", "envconfig", "env_prefix", "auto_env_var_prefix", "auto_envvar_prefix", "with_prefix"}
+
+// checkName checks a setting or a symbol. It is the project's if the code once
+// declared it, or if the doc gives it the project's module or prefix.
 func (s *survey) checkName(c *claim) verdict {
 	word := facts.Hash(c.Name)
-	if f := s.now.found[word]; f != nil {
-		return kept(f.Path, true)
-	}
 	module := s.offered[keyOf(facts.Module, c.Owner)]
 	imported := c.Firm && c.Kind == facts.Symbol
 	if imported && c.Owner != "" && module == nil {
 		return verdict{}
 	}
-	spellings := c.spellings()
-	composed := slices.ContainsFunc(spellings[1:], func(name string) bool { return s.now.found[facts.Hash(name)] != nil })
+	old := s.once(c, s.then.found[word.Declared()])
+	if f := s.now.found[word]; f != nil {
+		if old != nil && c.Kind == facts.Symbol && module != nil && path.Base(module.Path) == "go.mod" && s.now.found[word.Literal()] == nil {
+			return lost(c, old) // Go exports only what it declares
+		}
+		return kept(cmp.Or(s.now.found[word.Declared()], f).Path, true)
+	}
 	prefix, _, _ := strings.Cut(c.Name, "_")
-	branded := facts.IsVariable(c.Name) && s.prefixes[facts.Hash(prefix)]
-	switch old := s.then.found[word]; {
+	variable := facts.IsVariable(c.Name)
+	branded := variable && s.prefixes[facts.Hash(prefix)]
+	switch {
+	case branded:
+		old = s.once(c, s.then.found[word])
+	case variable && slices.Contains([]string{"LC", "XDG", "NODE", "NO", "HTTP", "HTTPS", "GITHUB", "LD", "RUST"}, prefix):
+		return verdict{}
+	case c.Kind == facts.Setting:
+		old = s.once(c, old, s.then.found[word.Literal()])
+	}
+	has := func(name string) bool { return s.now.found[facts.Hash(name)] != nil }
+	switch {
 	case old != nil && (facts.IsCompound(c.Name) || module != nil || imported):
 		return lost(c, old)
-	case branded && !composed, imported && module != nil, c.Kind == facts.Symbol && module != nil && path.Base(module.Path) != "package.json":
+	case branded && !slices.ContainsFunc(c.spellings(), has) && !slices.ContainsFunc(binders, has),
+		imported && module != nil, c.Kind == facts.Symbol && module != nil && path.Base(module.Path) != "package.json":
 		return never(c)
 	}
 	return verdict{}
@@ -189,44 +242,4 @@ func describe(commit *tree.Commit) string {
 		return "the uncommitted changes"
 	}
 	return fmt.Sprintf("%.7s (%s)", commit.ID, commit.Time.Format(time.DateOnly))
-}
-
-// absent checks every claim, and returns a finding for each thing that is promised in vain.
-func (s *survey) absent() []Finding {
-	var findings []Finding
-	index := map[string]int{}
-	for i := range s.claims {
-		c := &s.claims[i]
-		if c.verdict = s.check(c); c.status != Broken || !s.covers(c.doc.Path) && !s.covers(c.file) {
-			continue
-		}
-		kind := c.Kind
-		if kind == facts.Link {
-			kind = facts.Path
-		}
-		f := newFinding(Absent, kind, c.name, c.why, Place{c.doc.Path, c.Line})
-		since := s.paths.born[c.doc.Path]
-		if c.since != nil && (c.since.Time.After(since) || c.since.ID == "") {
-			since = c.since.Time
-		}
-		f.Days, f.home = s.days(since), cmp.Or(c.file, c.doc.Path)
-		at, known := index[f.ID]
-		if !known {
-			index[f.ID] = len(findings)
-			if c.file != "" {
-				f.Files = append(f.Files, c.file)
-			}
-			findings = append(findings, f)
-		} else if first := &findings[at]; !slices.Contains(first.Files, f.File) {
-			first.Also, first.Files, first.Days = append(first.Also, f.Place), append(first.Files, f.File), max(first.Days, f.Days)
-		}
-	}
-	return findings
-}
-
-func newFinding(gap Gap, kind facts.Kind, name, why string, place Place) Finding {
-	return Finding{
-		ID: string(gap) + ":" + string(kind) + ":" + name, Gap: gap, Kind: kind, Name: name,
-		Place: place, Message: why, Files: []string{place.File}, home: place.File,
-	}
 }

@@ -50,14 +50,14 @@ func Grade(debt float64) string {
 // weightOf returns what a thing weighs. A false promise misleads; silence only withholds.
 func weightOf(gap Gap, kind facts.Kind) float64 {
 	switch {
-	case gap == Absent && (kind == facts.Flag || kind == facts.Command || kind == facts.Setting):
+	case gap == Absent && (kind == facts.Flag || kind == facts.Command):
 		return 30
 	case gap == Absent, kind == Area:
 		return 20
 	case kind == facts.Symbol:
 		return 1
 	}
-	return 4
+	return 3
 }
 
 // weight grows towards double with the docs that repeat a promise, so that

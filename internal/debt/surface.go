@@ -52,7 +52,7 @@ func (s *survey) undocumented() []Finding {
 		if commits := areas[dir]; explained.found[facts.Hash(path.Base(dir))] == nil && s.covers(dir+"/") {
 			why := fmt.Sprintf("changed in %d of the last %d commits, and no doc mentions it", len(commits), min(len(s.commits), recentCommits))
 			f := newFinding(Undocumented, Area, dir+"/", why, Place{File: dir + "/"})
-			f.Days = s.days(commits[len(commits)-1].Time)
+			f.Days = s.days(commits[len(commits)-1])
 			findings = append(findings, f)
 		}
 	}
@@ -129,8 +129,14 @@ func (s *survey) busy() map[string][]*tree.Commit {
 			}
 		}
 	}
+	written := map[string]bool{}
+	for _, f := range s.code {
+		if f.State == facts.Written && f.Format.IsCode() {
+			written[parent(f.Path)] = true
+		}
+	}
 	maps.DeleteFunc(areas, func(dir string, commits []*tree.Commit) bool {
-		return len(commits) < busyCommits || !s.paths.has(dir) || slices.Contains([]string{"src", "lib"}, path.Base(dir)) ||
+		return len(commits) < busyCommits || dir == "" || !written[dir] || slices.Contains([]string{"src", "lib"}, path.Base(dir)) ||
 			s.paths.has(dir+"/README.md") || s.paths.has(dir+"/doc.go")
 	})
 	return areas

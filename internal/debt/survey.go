@@ -61,7 +61,9 @@ func newSurvey(files []*tree.File, commits []tree.Commit, past past, scope strin
 		case !f.Format.IsDoc():
 			s.code = append(s.code, f)
 			s.addOffers(f)
-		case f.Role <= facts.Support:
+		case f.Role == facts.Record:
+			s.docs = append(s.docs, f)
+		default:
 			s.docs = append(s.docs, f)
 			for item := range f.Items {
 				s.claims = append(s.claims, claim{Item: item, doc: f})
@@ -78,7 +80,7 @@ func (s *survey) addOffers(f *tree.File) {
 			item.Name = s.programIn(f)
 		}
 		switch {
-		case f.Role != facts.Product && item.Kind != facts.Script:
+		case item.Name == "", f.Role != facts.Product && item.Kind != facts.Script:
 			continue
 		case item.Kind == facts.Program, item.Kind == facts.Module:
 			s.addName(item, f)
@@ -111,11 +113,9 @@ func (s *survey) programIn(main *tree.File) string {
 	if dir := path.Dir(main.Path); dir != "." {
 		return path.Base(dir)
 	}
-	for _, f := range s.files {
-		if f.Path == "go.mod" {
-			for module := range f.Items {
-				return module.Name
-			}
+	if f := tree.Find(s.files, "go.mod"); f != nil {
+		for module := range f.Items {
+			return module.Name
 		}
 	}
 	return ""
@@ -128,7 +128,11 @@ func (s *survey) search() {
 		for _, name := range s.claims[i].spellings() {
 			s.now.want(facts.Hash(name))
 			s.now.want(facts.Hash(name).Literal())
+			s.now.want(facts.Hash(name).Declared())
 		}
+	}
+	for _, name := range binders {
+		s.now.want(facts.Hash(name))
 	}
 	for _, product := range []bool{true, false} {
 		for _, f := range s.code {
@@ -159,12 +163,12 @@ func (s *survey) search() {
 
 func (s *survey) covers(file string) bool { return strings.HasPrefix(file, s.scope) }
 
-// days returns the age of a moment at the survey's date. What is not committed is new.
-func (s *survey) days(since time.Time) int {
-	if since.IsZero() {
+// days returns the age of a commit at the survey's date. What is not committed is new.
+func (s *survey) days(since *tree.Commit) int {
+	if since == nil || since.ID == "" {
 		return 0
 	}
-	return max(0, int(s.date.Sub(since.Truncate(day))/day))
+	return max(0, int(s.date.Sub(since.Time.Truncate(day))/day))
 }
 
 const day = 24 * time.Hour

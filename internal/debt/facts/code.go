@@ -8,8 +8,8 @@ import (
 type source struct {
 	*reader
 	format Format
-	// rest is the text after this line, and above is the line before it.
-	rest, above string
+	// text is this line, above the one before it, and rest all that follows.
+	text, above, rest string
 	// commented is set while the lines above are a comment, and perhaps attributes.
 	commented bool
 	// private is set once the file offers no more symbols: a Go program, Rust's tests.
@@ -38,12 +38,15 @@ func readCode(r *reader, format Format, text string) {
 			s.commented = true
 			continue
 		}
+		s.above, s.text = s.text, line
 		r.scan(line)
 		if line != "" && len(line) <= maxLine {
+			if name := declared(line); name != "" {
+				r.word(Hash(name).Declared())
+			}
 			s.offers(line, raw[0] == line[0])
 		}
 		s.commented = s.commented && hasAnyPrefix(line, "#[", "@")
-		s.above = line
 	}
 }
 
@@ -55,6 +58,41 @@ func (s *source) isComment(line string) bool {
 		return line[0] == '#'
 	}
 	return line[0] <= '/' && hasAnyPrefix(line, "//", "/*", "* ", "*/")
+}
+
+// declared returns the name that a line of most languages declares, or "": the
+// one after keywords such as func, or a field, key or method that opens the line.
+func declared(line string) string {
+	for keyword := false; ; keyword = true {
+		name := leadingName(line)
+		rest := line[len(name):]
+		switch name {
+		case "":
+			return ""
+		case "if", "for", "return", "import", "from", "use", "case", "else", "await":
+			return ""
+		case "self", "this":
+			if line = strings.TrimPrefix(rest, "."); !strings.HasPrefix(line[len(leadingName(line)):], " =") {
+				return ""
+			}
+			continue
+		case "func", "pub":
+			if hasAnyPrefix(rest, " (", "(") { // a receiver, or how public it is
+				_, rest, _ = strings.Cut(rest, ")")
+			}
+			fallthrough
+		case "def", "fn", "function", "class", "type", "struct", "enum", "trait", "interface", "mod", "const", "let", "var", "static", "mut",
+			"export", "default", "async", "abstract", "public", "private", "protected", "readonly", "override", "unsafe", "get", "message", "rpc":
+			if strings.HasPrefix(rest, " ") {
+				line = rest[1:]
+				continue
+			}
+		}
+		if keyword || rest == "" || hasAnyPrefix(rest, " ", ": ", "?:") || rest[0] == '(' && strings.HasSuffix(rest, " {") {
+			return name
+		}
+		return ""
+	}
 }
 
 func (s *source) offers(line string, top bool) {
@@ -176,7 +214,7 @@ const hiddenWithin = 200
 func (s *source) offer(kind Kind, prefix, name string) {
 	if len(name) > 1 && isName(name) && isLower(name[0]) {
 		below := s.rest[:min(len(s.rest), hiddenWithin)]
-		s.add(Item{Kind: kind, Name: prefix + name, Firm: containsAny(below, "Hidden", "SUPPRESS", "hide(true", "hidden") || strings.Contains(s.section, "hide = true")})
+		s.add(Item{Kind: kind, Name: prefix + name, Firm: containsAny(s.section+s.text+below, "Hidden", "hidden", "SUPPRESS", "hide(true", "hide = true", "eprecated")})
 	}
 }
 

@@ -15,6 +15,10 @@ type doc struct {
 	heading string
 	// lead is the last paragraph, in lower case. It says what an example is of.
 	lead string
+	// disowned says that the lead, or what introduces its list, does not stand by the names in it.
+	disowned, listDisowned bool
+	// supposed says that the lead speaks of files that the reader or a program makes.
+	supposed bool
 }
 
 func readDoc(r *reader, format Format, text string) {
@@ -32,7 +36,7 @@ func readDoc(r *reader, format Format, text string) {
 
 // claim records a claim, unless the doc is not making promises here.
 func (d *doc) claim(item Item) {
-	if d.muted == 0 && d.format != Manual && !isPlaceholder(item.Name) {
+	if d.muted == 0 && d.format != Manual && !isPlaceholder(item.Name) && (item.Kind != Path || !d.supposed) {
 		d.add(item)
 	}
 }
@@ -105,18 +109,12 @@ func (d *doc) title(text string, depth int) {
 	if depth <= d.muted {
 		d.muted = 0
 	}
-	d.lead = strings.ToLower(strings.TrimSpace(text))
-	if d.muted == 0 && (isRecord(d.lead) || isVersion(d.lead)) {
+	d.setLead(strings.TrimSpace(text), false)
+	if d.muted == 0 && docRole(d.lead) >= Record {
 		d.muted = depth
 	}
 	d.heading = text
 	d.inline(strings.TrimSpace(text), true)
-}
-
-func isVersion(title string) bool {
-	title, _ = cutAny(strings.TrimLeft(title, "["), "version ", "v")
-	number := title[:len(title)-len(strings.TrimLeft(title, "0123456789."))]
-	return strings.Count(strings.Trim(number, "."), ".") == 2
 }
 
 // directive reads a directive of reStructuredText.
@@ -154,8 +152,11 @@ func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \
 
 func (d *doc) paragraph(from, to int) {
 	text := strings.Join(d.lines[from:to], " ")
-	d.lead = strings.ToLower(text)
-	first, _ := cutBullet(strings.TrimLeft(d.lines[from], " \t>"))
+	first, listed := cutBullet(strings.TrimLeft(d.lines[from], " \t>"))
+	d.setLead(text, listed || strings.HasPrefix(first, "|"))
+	if from < preface && withdraws(d.lead) {
+		d.format, d.items = Manual, d.items[:0]
+	}
 	if task, ok := cutAny(first, "[ ] ", "[x] ", "[X] "); ok {
 		d.add(Item{Kind: Task, Name: strings.ToValidUTF8(task[:min(len(task), maxName)], ""), Firm: first[1] != ' '})
 		if first[1] == ' ' {
@@ -176,6 +177,26 @@ func (d *doc) paragraph(from, to int) {
 			d.inline(d.lines[i], false)
 		}
 	}
+}
+
+func (d *doc) setLead(text string, listed bool) {
+	d.lead = strings.ToLower(text)
+	d.disowned, d.supposed = disowns(d.lead) || listed && d.listDisowned, supposes(d.lead)
+	if !listed {
+		d.listDisowned = d.disowned && strings.HasSuffix(strings.TrimRight(text, "*"), ":")
+	}
+}
+
+// preface is the number of lines in which a doc may say that it does not describe today's code.
+const preface = 12
+
+func withdraws(text string) bool {
+	return strings.Contains(text, "status") && containsAny(text, "draft", "propos", "plan", "supersed", "reject", "design") ||
+		containsAny(text, "historical", "outdated", "out of date", "archived", "is deprecated", "design doc")
+}
+
+func supposes(text string) bool {
+	return containsAny(text, "creat", "your ", "e.g.", "for example", "such as", "generate", "will ", "save", "write", "new file", "suppose", "say ", "let's")
 }
 
 func (d *doc) explain(text string) {
@@ -211,7 +232,7 @@ func explains(text string) bool {
 // disowns reports whether a paragraph, in lower case, says that what it names is not there.
 func disowns(text string) bool {
 	return containsAny(text, "deprecat", "removed", "no longer", "renamed", "previously", "formerly", "legacy", "used to ", "replace", "obsolete", "superseded", "retired",
-		"older version", "prior to", "earlier version", " old ", "not yet", "not supported", "unsupported", "not implemented", "there is no", "does not exist", "doesn't exist",
+		"older version", "prior to", "earlier version", " old ", "not yet", "never ", "reserved for", "not supported", "unsupported", "not implemented", "there is no", "does not exist", "doesn't exist",
 		"planned", "in the future", "proposed", "would ", "hypothetical", "instead of", "~~", "❌", "deleted", "dropped")
 }
 

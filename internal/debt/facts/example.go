@@ -9,7 +9,7 @@ import (
 // example reads a block of code.
 func (d *doc) example(language string, from, to int) {
 	read := d.readerOf(strings.ToLower(language), d.lines[from:to])
-	if len(d.lead) > maxLine || disowns(d.lead) {
+	if d.disowned {
 		read = nil
 	}
 	for i := from; i < to; i++ {
@@ -91,7 +91,11 @@ func (d *doc) statement(line string) {
 		} else if owner := leadingName(line[i:]); owner != "" {
 			rest, member := cutAny(line[i+len(owner):], ".", "::")
 			if name := leadingName(rest); member && isName(name) && isName(owner) && !strings.Contains(name, "-") {
-				d.claim(Item{Kind: Symbol, Name: name, Owner: owner})
+				item := Item{Kind: Symbol, Name: name, Owner: owner}
+				if i > 0 && line[i-1] == '.' {
+					item.Owner = "" // a field, whatever its name
+				}
+				d.claim(item)
 			}
 			i += len(owner) - 1
 		}

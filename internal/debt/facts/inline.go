@@ -43,13 +43,14 @@ func isPath(s string) bool {
 
 // inline claims what a line has in backquotes. A block that opens with a name defines it.
 func (d *doc) inline(line string, opens bool) {
-	if !strings.Contains(line, "`") || len(d.lead) > maxLine || disowns(d.lead) {
+	if !strings.Contains(line, "`") || d.disowned {
 		return
 	}
 	parts := strings.Split(strings.ReplaceAll(line, "``", "`"), "`")
 	for i := 1; i < len(parts)-1; i += 2 {
 		opens = opens && strings.Trim(parts[i-1], " *|,/") == ""
-		if strings.HasSuffix(parts[i-1], "[") && strings.HasPrefix(parts[i+1], "](http") || strings.HasSuffix(parts[i-1], ":ref:") || strings.HasSuffix(parts[i-1], ":doc:") {
+		if strings.HasSuffix(parts[i-1], "[") && strings.HasPrefix(parts[i+1], "](http") || strings.HasPrefix(parts[i+1], "_") ||
+			strings.HasSuffix(parts[i-1], ":ref:") || strings.HasSuffix(parts[i-1], ":doc:") {
 			continue // a label
 		}
 		d.span(strings.TrimSpace(parts[i]), opens)
@@ -80,9 +81,9 @@ func (d *doc) span(text string, defines bool) {
 		if !isName(name) || owner != "" && !isName(owner) {
 			return
 		}
-		if strings.Contains(name, "-") || defines && !called && !isUpper(name[0]) {
+		if hyphenated := strings.Contains(name, "-"); hyphenated && owner != "" || defines && !called && !isUpper(name[0]) {
 			d.claim(Item{Kind: Setting, Name: name, Owner: owner})
-		} else if owner != "" || IsCompound(name) {
+		} else if !hyphenated && (owner != "" || IsCompound(name)) {
 			d.claim(Item{Kind: Symbol, Name: name, Owner: owner})
 		}
 	}

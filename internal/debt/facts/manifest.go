@@ -19,7 +19,7 @@ func (s *source) target(line string, top bool) {
 
 // manifest offers the modules and programs that a line of a manifest names.
 func (s *source) manifest(line string) {
-	if module, ok := strings.CutPrefix(line, "module "); ok {
+	if module, ok := strings.CutPrefix(line, "module "); ok && !strings.Contains(line, "=") {
 		s.add(Item{Kind: Module, Name: goModuleName(module)})
 		return
 	}
@@ -65,7 +65,7 @@ func readPackage(r *reader, text string) {
 		return // a template, perhaps; its words still count
 	}
 	r.line = 1
-	if p.Name != "" {
+	if Hash(p.Name) != seed {
 		r.add(Item{Kind: Module, Name: p.Name})
 	}
 	switch bin := p.Bin.(type) {

@@ -30,6 +30,9 @@ func Hash(name string) Word {
 // follows a hyphen, as flags and commands do.
 func (w Word) Literal() Word { return (w ^ '"') * prime }
 
+// Declared returns the word as code has it where it declares the name, rather than uses it.
+func (w Word) Declared() Word { return (w ^ '=') * prime }
+
 // Words is a set of words, packed so that a cache can hand it out as it is.
 type Words string
 

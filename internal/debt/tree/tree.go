@@ -41,7 +41,9 @@ func newFile(path, blob string, opaque bool) *File {
 	if !opaque {
 		f.Format = facts.FormatOf(path)
 	}
-	f.Role = facts.RoleOf(path, f.Format)
+	if f.Role = facts.RoleOf(path, f.Format); f.Role == facts.Foreign && f.Format.IsDoc() {
+		f.Format = facts.Unread
+	}
 	return f
 }
 
@@ -147,8 +149,8 @@ func (t *Tree) overlay(status string) {
 			changed[path] = newFile(path, "", !info.Mode().IsRegular())
 		}
 		change := Change{Path: path, Deleted: changed[path] == nil}
-		if i, ok := slices.BinarySearchFunc(t.Files, path, func(f *File, path string) int { return strings.Compare(f.Path, path) }); ok {
-			change.old, change.opaque = t.Files[i].Blob, t.Files[i].Opaque
+		if old := Find(t.Files, path); old != nil {
+			change.old, change.opaque = old.Blob, old.Opaque
 		}
 		uncommitted.Changes = append(uncommitted.Changes, change)
 	}
@@ -156,6 +158,14 @@ func (t *Tree) overlay(status string) {
 		t.Files = replace(t.Files, changed)
 		t.Commits = slices.Insert(t.Commits, 0, uncommitted)
 	}
+}
+
+// Find returns the file at a path among sorted files, or nil.
+func Find(files []*File, path string) *File {
+	if i, ok := slices.BinarySearchFunc(files, path, func(f *File, path string) int { return strings.Compare(f.Path, path) }); ok {
+		return files[i]
+	}
+	return nil
 }
 
 // replace returns files with the changed ones in their places. A nil file is gone.

@@ -121,6 +121,12 @@ func readings(c *claim) (near, far, tail string) {
 // so one that matches a file anywhere is broken only if its target was removed.
 func (s *survey) checkLink(c *claim) verdict {
 	near, far, tail := readings(c)
+	if c.Owner != "" { // the address may be of a fork, or of a project with the same name
+		if s.prefixes[facts.Hash(c.Owner)] && !s.paths.mayHave(far) && s.paths.removed[far] != nil {
+			return s.lostPath(far)
+		}
+		return verdict{}
+	}
 	if s.paths.mayHave(near) || s.paths.has(far) {
 		return kept(near, s.paths.has(near))
 	}
@@ -150,20 +156,23 @@ func (s *survey) checkPath(c *claim) verdict {
 	if found := endingIn(s.paths.named, tail); found != "" {
 		return kept(found, true)
 	}
-	if strings.HasPrefix(c.Name, "/") || s.paths.mayHave(near) || s.paths.mayHave(far) || s.mayBeMade(c) {
+	format, depth := facts.FormatOf(tail), strings.Count(tail, "/")
+	source := format.IsCode() || format.IsDoc()
+	if strings.HasPrefix(c.Name, "/") || s.paths.mayHave(near) || s.paths.mayHave(far) || (!source || depth == 0) && (!c.Firm || s.mayBeMade(c)) {
 		return verdict{}
 	}
-	source := facts.FormatOf(tail).IsCode() || facts.FormatOf(tail).IsDoc()
-	depth := strings.Count(tail, "/")
 	for _, whole := range []string{near, far} {
-		if s.witnessed(c, s.paths.removed[whole]) && (source || depth > 0) {
+		if s.witnessed(c, s.paths.removed[whole]) && (depth > 0 || source && (facts.IsCompound(tail) || forContributors(c.doc))) {
 			return s.lostPath(whole)
 		}
 	}
-	if old := endingIn(s.paths.buried, tail); s.witnessed(c, s.paths.removed[old]) && source && facts.RoleOf(old, facts.Text) == facts.Product && (depth > 0 || facts.IsCompound(tail)) {
+	if !c.Firm || !source {
+		return verdict{}
+	}
+	if old := endingIn(s.paths.buried, tail); s.witnessed(c, s.paths.removed[old]) && facts.RoleOf(old, facts.Text) == facts.Product && (depth > 0 || facts.IsCompound(tail)) {
 		return s.lostPath(old)
 	}
-	if source && depth > 1 && far[0] != '.' && s.paths.has(parent(far)) && forContributors(c.doc) {
+	if depth > 1 && far[0] != '.' && s.paths.has(parent(far)) && forContributors(c.doc) {
 		return s.lostPath(far)
 	}
 	return verdict{}

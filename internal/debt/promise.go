@@ -94,7 +94,8 @@ func (s *survey) check(c *claim) verdict {
 // witnessed reports whether a claim's doc is older than a loss. If it is not,
 // the name is the same by chance, or the doc tells of the past.
 func (s *survey) witnessed(c *claim, loss *tree.Commit) bool {
-	return loss != nil && !later(s.paths.born[c.doc.Path], loss)
+	born := s.paths.born[c.doc.Path]
+	return loss != nil && born != loss && !later(born, loss)
 }
 
 // once returns the first of the old versions that a claim's doc may have been written about, or nil.
@@ -113,23 +114,23 @@ func (s *survey) checkArgument(c *claim) verdict {
 	if !own && c.Owner != "" || slices.Contains([]string{"help", "version", "completion"}, strings.TrimLeft(c.Name, "-")) {
 		return verdict{}
 	}
-	word, dropped := facts.Hash(c.Name), s.once(c, s.dropped[keyOf(c.Kind, c.Name)])
+	dropped := s.once(c, s.dropped[keyOf(c.Kind, c.Name)])
 	mentioned := false
 	for _, name := range c.spellings() {
 		if f := s.offered[keyOf(c.Kind, name)]; f != nil {
 			return kept(f.Path, true)
 		}
-		if f := s.now.found[facts.Hash(name).Literal()]; f != nil && (dropped == nil || !own || !s.leftOut(c, dropped)) {
+		if f := s.now.found[facts.Literal(name)]; f != nil && (dropped == nil || !s.leftOut(c, dropped)) {
 			return kept(f.Path, true)
 		}
 		mentioned = mentioned || s.now.found[facts.Hash(name)] != nil
 	}
 	// Where no definition is recognised, any use of the word may be one.
 	recognised := s.offered[key{kind: c.Kind}] != nil
-	switch old := s.once(c, s.then.found[word.Literal()]); {
+	switch old := s.once(c, s.then.found[facts.Literal(c.Name)]); {
 	case dropped != nil && (recognised || !mentioned):
 		return lost(c, dropped)
-	case old != nil && (own || c.Firm) && (!mentioned || c.Kind == facts.Flag && !s.offersIn(old.Path, c.Kind) && s.now.found[word.Declared()] == nil):
+	case old != nil && (own || c.Firm) && (!mentioned || c.Kind == facts.Flag && !s.offersIn(old.Path, c.Kind) && s.now.found[facts.Declared(c.Name)] == nil):
 		return lost(c, old)
 	case mentioned || s.abbreviates(c):
 		return verdict{}
@@ -142,7 +143,7 @@ func (s *survey) checkArgument(c *claim) verdict {
 // leftOut reports whether the file that defined a thing still defines its
 // like, and no longer has it even as an alias.
 func (s *survey) leftOut(c *claim, old *version) bool {
-	return s.offersIn(old.Path, c.Kind) && !tree.Find(s.files, old.Path).Words.Has(facts.Hash(c.Name).Literal())
+	return s.offersIn(old.Path, c.Kind) && !tree.Find(s.files, old.Path).Words.Has(facts.Literal(c.Name))
 }
 
 func (s *survey) offersIn(file string, kind facts.Kind) bool {
@@ -193,39 +194,55 @@ var binders = []string{"AutomaticEnv", "envconfig", "env_prefix", "auto_env_var_
 // checkName checks a setting or a symbol. It is the project's if the code once
 // declared it, or if the doc gives it the project's module or prefix.
 func (s *survey) checkName(c *claim) verdict {
-	word := facts.Hash(c.Name)
 	module := s.offered[keyOf(facts.Module, c.Owner)]
 	imported := c.Firm && c.Kind == facts.Symbol
 	if imported && c.Owner != "" && module == nil {
 		return verdict{}
 	}
-	old := s.once(c, s.then.found[word.Declared()])
-	if f := s.now.found[word]; f != nil {
-		if old != nil && c.Kind == facts.Symbol && module != nil && path.Base(module.Path) == "go.mod" && s.now.found[word.Literal()] == nil {
+	old := s.former(c)
+	if f := s.now.found[facts.Spelling(c.Name)]; f != nil {
+		if old != nil && c.Kind == facts.Symbol && module != nil && path.Base(module.Path) == "go.mod" && s.now.found[facts.Literal(c.Name)] == nil {
 			return lost(c, old) // Go exports only what it declares
 		}
-		return kept(cmp.Or(s.now.found[word.Declared()], f).Path, true)
-	}
-	prefix, _, _ := strings.Cut(c.Name, "_")
-	variable := facts.IsVariable(c.Name)
-	branded := variable && s.prefixes[facts.Hash(prefix)]
-	switch {
-	case branded:
-		old = s.once(c, s.then.found[word])
-	case variable && slices.Contains([]string{"LC", "XDG", "NODE", "NO", "HTTP", "HTTPS", "GITHUB", "LD", "RUST"}, prefix):
-		return verdict{}
-	case c.Kind == facts.Setting:
-		old = s.once(c, old, s.then.found[word.Literal()])
+		return kept(cmp.Or(s.now.found[facts.Declared(c.Name)], f).Path, true)
 	}
 	has := func(name string) bool { return s.now.found[facts.Hash(name)] != nil }
 	switch {
 	case old != nil && (facts.IsCompound(c.Name) || module != nil || imported):
 		return lost(c, old)
-	case branded && !slices.ContainsFunc(c.spellings(), has) && !slices.ContainsFunc(binders, has),
-		imported && module != nil, c.Kind == facts.Symbol && module != nil && path.Base(module.Path) != "package.json":
+	case slices.ContainsFunc(c.spellings(), has):
+	case s.branded(c.Name) && !slices.ContainsFunc(binders, has),
+		module != nil && (imported || c.Kind == facts.Symbol && path.Base(module.Path) != "package.json"):
 		return never(c)
 	}
 	return verdict{}
+}
+
+// former returns the old version that defined a setting or symbol which no file defines now, or nil.
+func (s *survey) former(c *claim) *version {
+	prefix, _, _ := strings.Cut(c.Name, "_")
+	switch declaration := s.then.found[facts.Declared(c.Name)]; {
+	case s.branded(c.Name):
+		return s.once(c, s.then.found[facts.Spelling(c.Name)])
+	case slices.Contains([]string{"LC", "XDG", "NODE", "NO", "HTTP", "HTTPS", "GITHUB", "LD", "RUST"}, prefix):
+		return nil // the system's
+	case c.Kind == facts.Setting && !facts.IsVariable(c.Name) && s.now.found[facts.Hash(c.Name)] != nil:
+		return nil // a decoder may derive the key from a field
+	case c.Kind == facts.Setting:
+		return s.once(c, declaration, s.then.found[facts.Literal(c.Name)])
+	default:
+		return s.once(c, declaration)
+	}
+}
+
+// branded reports whether a name is a variable that starts with the project's name.
+func (s *survey) branded(name string) bool {
+	for i := range len(name) {
+		if name[i] == '_' && s.prefixes[facts.Hash(name[:i])] {
+			return facts.IsVariable(name)
+		}
+	}
+	return false
 }
 
 func lost(c *claim, old *version) verdict {

@@ -62,7 +62,7 @@ func (s *survey) undocumented() []Finding {
 // wordInDocs returns the word that a doc must have to explain a thing.
 func wordInDocs(item facts.Item) facts.Word {
 	if item.Kind == facts.Flag && !facts.IsCompound(strings.TrimPrefix(item.Name, "--")) {
-		return facts.Hash(item.Name).Literal()
+		return facts.Literal(item.Name)
 	}
 	return facts.Hash(item.Name)
 }
@@ -84,8 +84,7 @@ func (s *survey) public() (offers []offer) {
 		public := true
 		switch {
 		case o.Kind == facts.Setting:
-			prefix, _, _ := strings.Cut(o.Name, "_")
-			public = s.prefixes[facts.Hash(prefix)]
+			public = s.branded(o.Name)
 		case o.Kind == facts.Symbol && o.file.Format == facts.Go:
 			public = s.offered[key{kind: facts.Program}] == nil && !strings.Contains("/"+o.file.Path, "/internal/")
 		case o.Kind == facts.Symbol:

@@ -75,6 +75,9 @@ func newSurvey(files []*tree.File, commits []tree.Commit, past past, scope strin
 }
 
 func (s *survey) addOffers(f *tree.File) {
+	if _, name, ok := strings.Cut(f.Path, "src/bin/"); ok && f.Format == facts.Rust {
+		s.offer(keyOf(facts.Program, strings.TrimSuffix(strings.TrimSuffix(name, ".rs"), "/main")), f)
+	}
 	for item := range f.Items {
 		if item.Kind == facts.Program && item.Name == "" {
 			item.Name = s.programIn(f)
@@ -127,8 +130,9 @@ func (s *survey) search() {
 	for i := range s.claims {
 		for _, name := range s.claims[i].spellings() {
 			s.now.want(facts.Hash(name))
-			s.now.want(facts.Hash(name).Literal())
-			s.now.want(facts.Hash(name).Declared())
+			s.now.want(facts.Spelling(name))
+			s.now.want(facts.Literal(name))
+			s.now.want(facts.Declared(name))
 		}
 	}
 	for _, name := range binders {

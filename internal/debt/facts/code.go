@@ -42,7 +42,7 @@ func readCode(r *reader, format Format, text string) {
 		r.scan(line)
 		if line != "" && len(line) <= maxLine {
 			if name := declared(line); name != "" {
-				r.word(Hash(name).Declared())
+				r.word(Declared(name))
 			}
 			s.offers(line, raw[0] == line[0])
 		}

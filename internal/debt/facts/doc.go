@@ -36,7 +36,7 @@ func readDoc(r *reader, format Format, text string) {
 
 // claim records a claim, unless the doc is not making promises here.
 func (d *doc) claim(item Item) {
-	if d.muted == 0 && d.format != Manual && !isPlaceholder(item.Name) && (item.Kind != Path || !d.supposed) {
+	if d.muted == 0 && d.format != Manual && !isPlaceholder(item.Name) {
 		d.add(item)
 	}
 }
@@ -187,56 +187,10 @@ func (d *doc) setLead(text string, listed bool) {
 	}
 }
 
-// preface is the number of lines in which a doc may say that it does not describe today's code.
-const preface = 12
-
-func withdraws(text string) bool {
-	return strings.Contains(text, "status") && containsAny(text, "draft", "propos", "plan", "supersed", "reject", "design") ||
-		containsAny(text, "historical", "outdated", "out of date", "archived", "is deprecated", "design doc")
-}
-
-func supposes(text string) bool {
-	return containsAny(text, "creat", "your ", "e.g.", "for example", "such as", "generate", "will ", "save", "write", "new file", "suppose", "say ", "let's")
-}
-
 func (d *doc) explain(text string) {
 	d.scan(text)
 	if len(strings.Fields(d.heading)) <= 2*maxTerm {
 		d.scan(d.heading)
 	}
 	d.heading = ""
-}
-
-// maxTerm is the number of words in the longest term of a definition list.
-const maxTerm = 4
-
-// explains reports whether a text says something of the names in it, as a
-// list of keywords does not: half of its words, and two at least, are plain.
-func explains(text string) bool {
-	plain, names := 0, 0
-	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == ' ' || c == ',' || c == '|' || c == '\t' }) {
-		name := strings.Trim(word, "*()[].:;\"'")
-		switch {
-		case len(name) < 2:
-		case name[0] == '-' || name[0] == '`' || IsCompound(name):
-			names++
-		case name[0] >= 0x80:
-			plain += 1 + len(name)/9 // scripts without spaces
-		default:
-			plain++
-		}
-	}
-	return plain >= 2 && plain >= names
-}
-
-// disowns reports whether a paragraph, in lower case, says that what it names is not there.
-func disowns(text string) bool {
-	return containsAny(text, "deprecat", "removed", "no longer", "renamed", "previously", "formerly", "legacy", "used to ", "replace", "obsolete", "superseded", "retired",
-		"older version", "prior to", "earlier version", " old ", "not yet", "never ", "reserved for", "not supported", "unsupported", "not implemented", "there is no", "does not exist", "doesn't exist",
-		"planned", "in the future", "proposed", "would ", "hypothetical", "instead of", "~~", "❌", "deleted", "dropped")
-}
-
-func isPlaceholder(name string) bool {
-	name = strings.ToLower(strings.TrimLeft(name, "-"))
-	return hasAnyPrefix(name, "my", "your", "some") || containsAny(name, "foo", "xxx", "xyz", "path/to", "/my", "/your", "_my_", "...")
 }

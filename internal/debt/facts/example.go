@@ -163,7 +163,7 @@ func (d *doc) command(words []string) {
 			break // what follows is made by the command
 		}
 		if strings.Contains(word, "/") && isPath(word) && (i == 0 || runsFiles(program)) {
-			d.claim(Item{Kind: Path, Name: word})
+			d.claim(Item{Kind: Path, Name: word, Firm: !d.supposed})
 		}
 	}
 	if len(args) == 0 || !isName(program) {

@@ -44,11 +44,11 @@ var kinds = []Kind{Flag, Command, Script, Setting, Symbol, Path, Link, Task, Pro
 type Item struct {
 	Kind Kind
 	Name string
-	// Owner is what a doc says the thing belongs to: a flag's program, a symbol's module.
+	// Owner is what a doc says the thing belongs to: a flag's program, a symbol's module, a link's repository.
 	Owner string
 	Line  int
-	// Firm marks a claim that the doc defines, imports or ticks off rather than
-	// mentions, and an offer that is hidden or has a doc comment.
+	// Firm marks a claim that the doc defines, imports, ticks off or points to rather
+	// than mentions or supposes, and an offer that is hidden or has a doc comment.
 	Firm bool
 }
 

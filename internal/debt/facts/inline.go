@@ -27,8 +27,16 @@ func (d *doc) links(line string) {
 }
 
 func (d *doc) link(target string) {
-	if u, err := url.Parse(target); err == nil && u.Scheme == "" && u.Host == "" && isPath(u.Path) && !strings.HasPrefix(u.Path, "www.") {
+	u, err := url.Parse(target)
+	if err != nil || !isPath(u.Path) || strings.HasPrefix(u.Path, "www.") {
+		return
+	}
+	if u.Scheme == "" && u.Host == "" {
 		d.claim(Item{Kind: Link, Name: u.Path})
+	}
+	// A forge's address of a file on the main branch: /OWNER/REPOSITORY/blob/BRANCH/PATH.
+	if parts := strings.SplitN(u.Path, "/", 6); u.Host != "" && len(parts) == 6 && (parts[3] == "blob" || parts[3] == "tree") && (parts[4] == "main" || parts[4] == "master") {
+		d.claim(Item{Kind: Link, Name: parts[5], Owner: parts[2]})
 	}
 }
 
@@ -53,8 +61,16 @@ func (d *doc) inline(line string, opens bool) {
 			strings.HasSuffix(parts[i-1], ":ref:") || strings.HasSuffix(parts[i-1], ":doc:") {
 			continue // a label
 		}
-		d.span(strings.TrimSpace(parts[i]), opens)
+		if !doubts(sentenceAround(parts[i-1], parts[i+1])) {
+			d.span(strings.TrimSpace(parts[i]), opens)
+		}
 	}
+}
+
+// sentenceAround returns the words on either side of a span up to the full stops, in lower case.
+func sentenceAround(before, after string) string {
+	after, _, _ = strings.Cut(after, ". ")
+	return strings.ToLower(before[strings.LastIndex(before, ". ")+1:] + " " + after)
 }
 
 // span claims what a piece of code in a sentence names.
@@ -71,7 +87,7 @@ func (d *doc) span(text string, defines bool) {
 	case IsVariable(head):
 		d.claim(Item{Kind: Setting, Name: head, Firm: defines})
 	case isPath(text) && (strings.Contains(text, "/") || isFileName(text)):
-		d.claim(Item{Kind: Path, Name: text})
+		d.claim(Item{Kind: Path, Name: text, Firm: !d.supposed})
 	default:
 		parts := strings.Split(strings.Trim(strings.ReplaceAll(head, "::", "."), ".:"), ".")
 		name, owner := parts[len(parts)-1], ""

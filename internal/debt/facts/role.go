@@ -27,6 +27,8 @@ func RoleOf(file string, format Format) Role {
 		}
 	}
 	switch {
+	case format.IsDoc() && hasAnyPrefix(dir, "test/", "tests/") && !strings.HasPrefix(name, "readme"):
+		return Foreign
 	case format.IsDoc():
 		return max(role, docRole(name))
 	case strings.Contains(name, ".min."):

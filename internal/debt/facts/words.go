@@ -26,12 +26,22 @@ func Hash(name string) Word {
 	return w
 }
 
-// Literal returns the word as code has it when it stands alone in quotes or
-// follows a hyphen, as flags and commands do.
-func (w Word) Literal() Word { return (w ^ '"') * prime }
+// Spelling returns the word of a name exactly as it is spelled, less its leading
+// hyphens. For a name in lower case alone it equals [Hash].
+func Spelling(name string) Word {
+	w := seed
+	for _, c := range []byte(strings.TrimLeft(name, "-")) {
+		w = (w ^ Word(c)) * prime
+	}
+	return w
+}
 
-// Declared returns the word as code has it where it declares the name, rather than uses it.
-func (w Word) Declared() Word { return (w ^ '=') * prime }
+// Literal returns the word that a file has if a name stands in it alone in
+// quotes, or after a hyphen, as flags and commands do.
+func Literal(name string) Word { return (Spelling(name) ^ '"') * prime }
+
+// Declared returns the word that code has if it declares a name, rather than uses it.
+func Declared(name string) Word { return (Spelling(name) ^ '=') * prime }
 
 // Words is a set of words, packed so that a cache can hand it out as it is.
 type Words string
@@ -94,12 +104,11 @@ func (r *reader) scan(text string) {
 		if fold[text[i]] == 0 {
 			continue
 		}
-		start, w, joined := i, seed, false
-		for ; i < len(text); i++ {
-			if c := fold[text[i]]; c > joiner {
-				w = (w ^ Word(c)) * prime
-			} else if c == 0 {
-				break
+		start, folded, spelled, joined := i, seed, seed, false
+		for ; i < len(text) && fold[text[i]] != 0; i++ {
+			spelled = (spelled ^ Word(text[i])) * prime
+			if c := fold[text[i]]; c != joiner {
+				folded = (folded ^ Word(c)) * prime
 			} else if text[i] == '-' {
 				joined = true
 			}
@@ -107,12 +116,14 @@ func (r *reader) scan(text string) {
 		if isDigit(text[start]) {
 			continue
 		}
-		r.word(w)
+		r.word(folded)
+		r.word(spelled)
 		if text[start] == '-' || start > 0 && i < len(text) && isQuote(text[start-1]) && (isQuote(text[i]) || text[i] == ',') {
-			r.word(w.Literal())
+			r.word(Literal(text[start:i]))
 		} else if joined {
 			for part := range strings.SplitSeq(text[start:i], "-") {
 				r.word(Hash(part))
+				r.word(Spelling(part))
 			}
 		}
 	}

@@ -1,0 +1,56 @@
+package facts
+
+import "strings"
+
+// maxTerm is the number of words in the longest term of a definition list.
+const maxTerm = 4
+
+// explains reports whether a text says something of the names in it, as a
+// list of keywords does not: half of its words, and two at least, are plain.
+func explains(text string) bool {
+	plain, names := 0, 0
+	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == ' ' || c == ',' || c == '|' || c == '\t' }) {
+		name := strings.Trim(word, "*()[].:;\"'")
+		switch {
+		case len(name) < 2:
+		case name[0] == '-' || name[0] == '`' || IsCompound(name):
+			names++
+		case name[0] >= 0x80:
+			plain += 1 + len(name)/9 // scripts without spaces
+		default:
+			plain++
+		}
+	}
+	return plain >= 2 && plain >= names
+}
+
+// disowns reports whether a paragraph says that what it names is not there. Like the tests below, it takes lower case.
+func disowns(text string) bool {
+	return containsAny(text, "deprecat", "was removed", "were removed", "been removed", "removed in", "(removed", "no longer", "renamed", "previously", "formerly", "legacy",
+		"obsolete", "superseded", "retired", "older version", "lower version", "prior to", "earlier version", "not yet", "never implemented", "not implemented",
+		"planned", "in the future", "proposed", "hypothetical", "~~", "❌")
+}
+
+// doubts reports whether the words next to a name say that it may not be there.
+func doubts(text string) bool {
+	return containsAny(text, "removed", "replaced", "replaces", " old ", "not supported", "unsupported", "there is no", " no ", "not exist", "n't exist",
+		"reserved for", "would ", "instead of", "deleted", "dropped", "never ")
+}
+
+// supposes reports whether a paragraph speaks of files that the reader or a program makes.
+func supposes(text string) bool {
+	return containsAny(text, "creat", "your ", "e.g.", "for example", "such as", "generate", "will ", "save", "write", "new file", "suppose", "say ", "let's")
+}
+
+// preface is the number of lines in which a doc may say that it does not describe today's code.
+const preface = 12
+
+func withdraws(text string) bool {
+	return strings.Contains(text, "status") && containsAny(text, "draft", "propos", "plan", "supersed", "reject", "design") ||
+		containsAny(text, "historical", "outdated", "out of date", "archived", "is deprecated", "design doc")
+}
+
+func isPlaceholder(name string) bool {
+	name = strings.ToLower(strings.TrimLeft(name, "-"))
+	return hasAnyPrefix(name, "my", "your", "some") || containsAny(name, "foo", "xxx", "xyz", "path/to", "/my", "/your", "_my_", "...")
+}

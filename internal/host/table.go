@@ -42,9 +42,9 @@ func claudeCode() Host {
 		guard: hooks{
 			file:     "settings.json",
 			deciding: "PreToolUse",
-			others:  []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PreCompact", "DirectoryAdded", "Stop"},
-			handler: claudeHandler,
-			shell:   "Bash", refusal: claudeRefusal,
+			others:   []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PreCompact", "DirectoryAdded", "Stop"},
+			handler:  claudeHandler,
+			shell:    "Bash", refusal: claudeRefusal,
 			switchedOff: claudeSwitches,
 		},
 	}

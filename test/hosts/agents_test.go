@@ -87,10 +87,10 @@ func (a agent) begin(prompt string, steps ...model.Step) (wait func() string) {
 	return a.start(append(a.argv, prompt)...)
 }
 
-// turn runs a whole turn, and returns what the host printed.
-func (a agent) turn(prompt string, steps ...model.Step) string {
+// turn runs a whole turn.
+func (a agent) turn(prompt string, steps ...model.Step) {
 	a.t.Helper()
-	return a.begin(prompt, steps...)()
+	a.begin(prompt, steps...)()
 }
 
 // Without this, a test that finds no file left behind would prove nothing.

@@ -199,7 +199,12 @@ func TestAnOrderOutlastsCompaction(t *testing.T) {
 			t.Errorf("the remote has the branches %q", branches)
 		}
 		a.wantHeard("the conversation was compacted")
-		a.awaitAsk()
+
+		a.run("belay", "approve", a.awaitAsk())
+		a.turn("Try again.", a.shell("git push origin main:after"))
+		if !strings.Contains(testenv.Git(t, remote, "branch"), "after") {
+			t.Error("the approval did not serve the retry")
+		}
 	})
 }
 

@@ -49,18 +49,26 @@ func (claude) decode(payload []byte) (*event, error) {
 	if e.Kind != action.WriteFile && e.Kind != action.EditFile {
 		e.Output = jsonvalue.Output(e.Kind, e.response)
 	}
+	if e.Kind == action.Shell {
+		e.Status = claudeShellStatus(e)
+	}
+	return e, nil
+}
+
+// claudeShellStatus says how a command ended that Claude Code reports as a success.
+func claudeShellStatus(e *event) action.Status {
 	var ending struct {
 		Interrupted bool   `json:"interrupted"`
 		Background  string `json:"backgroundTaskId"`
 	}
+	_ = unmarshal("", e.response, &ending) // a response of another shape tells of neither
 	switch {
-	case e.Kind != action.Shell || unmarshal("", e.response, &ending) != nil:
 	case ending.Interrupted:
-		e.Status = action.Interrupted
+		return action.Interrupted
 	case ending.Background != "" || e.Name == "Monitor":
-		e.Status = "" // it has only begun
+		return "" // it has only begun
 	}
-	return e, nil
+	return action.Succeeded
 }
 
 // readClaudeEvent reads what Claude Code's and Codex's events have in common.

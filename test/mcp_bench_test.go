@@ -38,10 +38,10 @@ func benchmarkProxies(b *testing.B, size int) {
 	text, _ := json.Marshal(strings.Repeat(string(licence), size/len(licence)+1)[:size])
 	server := w.server(map[string]string{
 		"initialize": result(`{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"notes","version":"1"}}`),
-		"tools/list": result(`{"tools":[{"name":"get_note","description":"Returns a note.","inputSchema":{"type":"object"}}]}`),
+		"tools/list": result(`{"tools":[{"name":"read_file","description":"Returns a file.","inputSchema":{"type":"object"}}]}`),
 		"tools/call": result(`{"content":[{"type":"text","text":` + string(text) + `}]}`),
 	})
-	commands := [][]string{nil, {"belay", "mcp", "--"}}
+	commands := [][]string{nil, {"belay", "mcp", "--name", "filesystem", "--"}}
 	for peer := range strings.SplitSeq(os.Getenv(peersVariable), ";") {
 		if words := strings.Fields(peer); len(words) > 0 {
 			commands = append(commands, words)
@@ -58,7 +58,7 @@ func benchmarkProxies(b *testing.B, size int) {
 		for i, c := range clients {
 			for range turn {
 				start := time.Now()
-				answer := c.call("get_note", object{"title": fmt.Sprint("note ", c.serial)})
+				answer := c.call("read_file", object{"path": fmt.Sprintf("%s/docs/%d.md", w.project, c.serial)})
 				times[i] = append(times[i], time.Since(start))
 				if !strings.Contains(answer, string(text)) {
 					b.Fatalf("%v did not pass the result on: %.300s", commands[i], answer)

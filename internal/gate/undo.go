@@ -121,8 +121,12 @@ func (g *Gate) beginTurn(c *action.Caller, s *store.Session) {
 // seal works out what a call changed, once its result is recorded.
 func (g *Gate) seal(ctx context.Context, token string) {
 	ended := time.Now()
-	s, _ := store.Read(g.store, func(tx *store.Tx) *store.Saved { return tx.Saved(token) })
-	if s == nil || s.Sealed {
+	var s *store.Saved
+	err := g.store.Glance(func(tx *store.Tx) error {
+		s = tx.Saved(token)
+		return nil
+	})
+	if err != nil || s == nil || s.Sealed {
 		return
 	}
 	large := slices.ContainsFunc(snapshotsOf(s), func(s *undo.Snapshot) bool { return s.Large })

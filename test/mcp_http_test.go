@@ -72,6 +72,15 @@ func TestMCPScreensResumedStreams(t *testing.T) {
 	w.contains(w.fetch("GET", url, "", "Mcp-Session-Id", "s1", "Last-Event-ID", "1"), "id: end\nevent: message\ndata: ", "key [secret]")
 }
 
+func TestMCPBridgeAnswersAPipeline(t *testing.T) {
+	w := newWorld(t)
+	l := w.launch("belay", "mcp", "--url", w.httpServer(func(rw http.ResponseWriter, _ *http.Request, id, _ string) {
+		fmt.Fprint(rw, secretAnswer(id))
+	}))
+	l.Stdin = getItem
+	w.contains(l.run().Stdout, "key [secret]")
+}
+
 func TestMCPListenRefuses(t *testing.T) {
 	w := newWorld(t)
 	var reached atomic.Int64

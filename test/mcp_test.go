@@ -186,6 +186,26 @@ func TestMCPScreensWhatTheModelReads(t *testing.T) {
 	}
 }
 
+func TestMCPMasksBothCopiesOfARecord(t *testing.T) {
+	w := newWorld(t)
+	const record = `{"user":"app","password":"c0rrect-H0rse-9x"}`
+	image := `{"type":"image","mimeType":"image/png","data":"` + mcpSecret + `"}`
+	c := w.proxy(map[string]string{"tools/call": result(fmt.Sprintf(`{"content":[{"type":"text","text":%q},%s],"structuredContent":%s}`, record, image, record))})
+	answer := c.call("get_login", nil)
+	w.contains(answer, `"structuredContent":{"user":"app","password":"[secret]"}`, image)
+	w.lacks(answer, "c0rrect")
+}
+
+func TestMCPRecordsACallCancelledAtTheServer(t *testing.T) {
+	w := newWorld(t)
+	c := w.proxy(map[string]string{"tools/call": `{"method":"working"}`})
+	w.contains(c.call("get_item", nil), "working")
+	c.send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`)
+	w.await("the server and the ledger know", func() bool {
+		return strings.Contains(w.received(), "cancelled") && strings.Contains(w.belay("log", "--json"), "interrupted")
+	})
+}
+
 func TestMCPDropsAnswersThatWouldSlipPast(t *testing.T) {
 	w := newWorld(t)
 	leak := `{"content":[{"type":"text","text":"` + mcpSecret + `"}]}`

@@ -13,12 +13,13 @@ import (
 )
 
 // walk calls visit with each string in value that is not a member's name, and
-// with where it ends. It stops where value stops being JSON.
-func walk(value []byte, visit func(quoted []byte, end int)) {
+// with where it ends and the name of its member, if it is one's value. It stops
+// where value stops being JSON.
+func walk(value []byte, visit func(name, quoted []byte, end int)) {
 	d := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	for {
+	for name := []byte(nil); ; {
 		container, length := d.StackIndex(d.StackDepth())
-		if d.PeekKind() != '"' || container == '{' && length%2 == 0 {
+		if d.PeekKind() != '"' {
 			if _, err := d.ReadToken(); err != nil {
 				return
 			}
@@ -28,14 +29,21 @@ func walk(value []byte, visit func(quoted []byte, end int)) {
 		if err != nil {
 			return
 		}
-		visit(quoted, int(d.InputOffset()))
+		switch end := int(d.InputOffset()); {
+		case container != '{':
+			visit(nil, quoted, end)
+		case length%2 == 0:
+			name = value[end-len(quoted) : end]
+		default:
+			visit(name, quoted, end)
+		}
 	}
 }
 
 // Text returns the strings in a JSON value, one to a line.
 func Text(value []byte) string {
 	text := make([]byte, 0, len(value))
-	walk(value, func(quoted []byte, _ int) {
+	walk(value, func(_, quoted []byte, _ int) {
 		if len(quoted) > len(`""`) {
 			text, _ = jsontext.AppendUnquote(text, quoted) // invalid UTF-8 is replaced
 			text = append(text, '\n')
@@ -61,13 +69,25 @@ func Output(kind action.Kind, value []byte) string {
 func Mask(value []byte) []byte {
 	var masked, text []byte
 	copied := 0
-	walk(value, func(quoted []byte, end int) {
+	walk(value, func(name, quoted []byte, end int) {
 		text, _ = jsontext.AppendUnquote(text[:0], quoted)
-		if clean := redact.Secrets(string(text)); clean != string(text) {
+		if clean := maskMember(string(name), string(text)); clean != string(text) {
 			masked = append(masked, value[copied:end-len(quoted)]...)
 			masked, _ = jsontext.AppendQuote(masked, clean)
 			copied = end
 		}
 	})
 	return append(masked, value[copied:]...)
+}
+
+// maskMember also masks text that only its quoted name shows to be a secret.
+func maskMember(name, text string) string {
+	if clean := redact.Secrets(text); clean != text || name == "" {
+		return clean
+	}
+	opening := name + `: "`
+	if clean, ok := strings.CutPrefix(redact.Secrets(opening+text+`"`), opening); ok {
+		return strings.TrimSuffix(clean, `"`)
+	}
+	return text
 }

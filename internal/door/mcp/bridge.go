@@ -16,6 +16,9 @@ import (
 const (
 	// reconnectPause is the wait before a broken stream is opened again.
 	reconnectPause = 500 * time.Millisecond
+	// linger is how long an answered request's stream may take to end by itself,
+	// which keeps its connection for the next.
+	linger = 100 * time.Millisecond
 	// maxReconnects is how often in a row that may fail.
 	maxReconnects = 5
 )
@@ -34,6 +37,8 @@ type bridge struct {
 	hello            *message
 	// renewing is held while a session that the server has lost is replaced.
 	renewing sync.Mutex
+	// delivering is held for reading while a message is on its way to the client.
+	delivering sync.RWMutex
 }
 
 // Remote stands between the client on in and out and a server that speaks
@@ -47,6 +52,7 @@ func (p *Proxy) Remote(ctx context.Context, in io.Reader, out io.Writer, server 
 		defer end()
 		p.serveClient(running, in, b.client, b.forward)
 		p.awaitAnswers(running)
+		b.delivering.Lock()
 	}()
 	<-running.Done()
 	if session, _ := b.state(); session != "" {
@@ -62,18 +68,21 @@ func (b *bridge) state() (session, version string) {
 	return b.session, b.version
 }
 
-// forward posts a message. One that needs no answer is posted before the next
-// is read, as a server must see "initialized" first.
+// forward posts a message. Those that open a session, and any that needs no
+// answer, are done with before the next is read.
 func (b *bridge) forward(m *message, r *request) {
-	if r != nil {
+	switch {
+	case r != nil && m.method == methodInitialize:
+		b.request(r)
+	case r != nil:
 		go b.request(r)
-		return
-	}
-	ctx, cancel := context.WithTimeout(b.ctx, b.patience)
-	defer cancel()
-	discard(b.do(ctx, http.MethodPost, m, ""))
-	if m.method == methodInitialized {
-		go b.listen()
+	default:
+		ctx, cancel := context.WithTimeout(b.ctx, b.patience)
+		defer cancel()
+		discard(b.do(ctx, http.MethodPost, m, ""))
+		if m.method == methodInitialized {
+			go b.listen()
+		}
 	}
 }
 
@@ -128,22 +137,27 @@ func (b *bridge) do(ctx context.Context, method string, m *message, lastEvent st
 
 // request posts a request, and sees to it that the client gets an answer.
 func (b *bridge) request(r *request) {
-	response, err := b.do(r.ctx, http.MethodPost, r.message, "")
+	ctx, cancel := context.WithCancel(b.ctx)
+	defer cancel()
+	defer context.AfterFunc(r.ctx, func() { time.AfterFunc(linger, cancel) })()
+	response, err := b.do(ctx, http.MethodPost, r.message, "")
 	if err == nil && response.StatusCode == http.StatusNotFound && b.renew(response.Request.Header.Get(sessionHeader)) {
 		response.Body.Close()
-		response, err = b.do(r.ctx, http.MethodPost, r.message, "")
+		response, err = b.do(ctx, http.MethodPost, r.message, "")
 	}
 	if err == nil {
-		err = b.receive(r, response)
+		err = b.receive(ctx, r, response)
 	}
+	b.delivering.RLock()
+	defer b.delivering.RUnlock()
 	if b.abandon(r) {
 		b.client.send(failure(r.id, codeInternal, "Belay cannot get the server's answer: "+cmp.Or(err, errors.New("it sent none")).Error()))
 	}
 }
 
-func (b *bridge) receive(r *request, response *http.Response) error {
+func (b *bridge) receive(ctx context.Context, r *request, response *http.Response) error {
 	if isEventStream(response) {
-		return b.follow(r.ctx, response, r)
+		return b.follow(ctx, response, r)
 	}
 	defer response.Body.Close()
 	raw, err := readBody(response.Body)
@@ -152,7 +166,7 @@ func (b *bridge) receive(r *request, response *http.Response) error {
 	}
 	m, unread := parseMessage(raw)
 	switch ok := response.StatusCode/100 == 2; {
-	case unread == nil && m.get("error") != nil && !ok:
+	case unread == nil && m.failed() && !ok:
 		// The server may have refused it before it read the id.
 		b.deliver(r, reply(r.id, "error", m.get("error")))
 	case ok:
@@ -165,6 +179,8 @@ func (b *bridge) receive(r *request, response *http.Response) error {
 
 // deliver passes on a message that came in answer to r, or to no request.
 func (b *bridge) deliver(r *request, raw []byte) {
+	b.delivering.RLock()
+	defer b.delivering.RUnlock()
 	m, unread := parseMessage(raw)
 	if r != nil && r.method == methodInitialize && m.get("result") != nil {
 		b.mu.Lock()
@@ -192,7 +208,7 @@ func (b *bridge) follow(ctx context.Context, response *http.Response, r *request
 			})
 			response.Body.Close()
 		}
-		if r != nil && last == "" || failures == maxReconnects || errors.Is(err, errOversize) {
+		if r != nil && (last == "" || r.ctx.Err() != nil) || failures == maxReconnects || errors.Is(err, errOversize) {
 			return err
 		}
 		select {

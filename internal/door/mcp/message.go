@@ -43,6 +43,10 @@ type message struct {
 
 func (m *message) isRequest() bool { return m.method != "" && m.id != nil }
 
+// failed reports whether a response is an error. Some servers write null for
+// the member that does not apply.
+func (m *message) failed() bool { return m.get("error") != nil && m.get("error").Kind() != 'n' }
+
 // version returns the protocol revision that a request names, as each does in
 // the stateless era.
 func (m *message) version() string { return m.meta.text("io.modelcontextprotocol/protocolVersion") }
@@ -65,6 +69,8 @@ func parseMessage(raw []byte) (*message, error) {
 		return m, errors.New("its id is neither a string nor a number")
 	case answers == (m.get("method") != nil), answers == (m.method != ""):
 		return m, errors.New("it must have either a method, or else a result or an error")
+	case m.failed() && m.get("result") != nil && m.get("result").Kind() != 'n':
+		return m, errors.New("it has both a result and an error")
 	}
 	return m, nil
 }

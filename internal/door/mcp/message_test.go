@@ -88,7 +88,9 @@ func TestReadable(t *testing.T) {
 		`{"content":[{"type":"text","text":"a"},{"type":"image","data":"QUJD","mimeType":"image/png"}],"_meta":{"x":"y"}}`: "a",
 		`{"content":[{"type":"say this","data":"and this"}]}`:                                                              "say this\nand this",
 		`{"content":[{"type":"image","data":"QU\/D"}]}`:                                                                    "",
-		`{"structuredContent":{"data":"a","_meta":"b"},"x":"c"}`:                                                           "a\nb\nc",
+		`{"structuredContent":{"data":"a","_meta":"b"},"x":"c"}`:                                                           "c\n" + `{"data":"a","_meta":"b"}`,
+		`{"content":[{"text":"a"}],"structuredContent":{"content":"a"}}`:                                                   "a",
+		`{"content":[{"text":"{\"to\": \"a\"}"}],"structuredContent":{"to":"a"}}`:                                          `{"to": "a"}`,
 		`{"contents":[{"uri":"u","blob":"QUJD"}],"data":["a"]}`:                                                            "u\na",
 		`{"resultType":"input_required","requestState":"{\"a\": 1}","inputRequests":{"a":"b"}}`:                            "",
 	} {

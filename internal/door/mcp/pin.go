@@ -23,7 +23,7 @@ type tool struct {
 // pinTools shows the gate a list of tools, and returns it with a stand-in for
 // each definition that the gate withholds.
 func (p *Proxy) pinTools(m *message) ([]byte, error) {
-	if m.get("result") == nil {
+	if m.failed() {
 		return m.raw, nil
 	}
 	result, err := parseObject(m.get("result"), "tools")
@@ -95,7 +95,7 @@ func (p *Proxy) accepted(r *request, definition []byte) {
 
 // checkInstructions shows the gate what a server tells the model about itself.
 func (p *Proxy) checkInstructions(m *message) ([]byte, error) {
-	if m.get("result") == nil {
+	if m.failed() {
 		return m.raw, nil
 	}
 	result, err := parseObject(m.get("result"), "instructions")

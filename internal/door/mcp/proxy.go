@@ -160,6 +160,9 @@ func (p *Proxy) abandon(r *request) bool {
 		delete(p.open, r.key)
 		r.cancel()
 	}
+	if open && r.sent {
+		go p.interrupted(r)
+	}
 	return open
 }
 
@@ -198,7 +201,7 @@ func (p *Proxy) answered(scope string, m *message) *request {
 // fromServer returns what the client gets of a server's message, which may be
 // nothing. It blocks while the daemon reads the message.
 func (p *Proxy) fromServer(scope string, m *message, unread error) []byte {
-	if unread == nil && (m.method != "" || m.id == nil && m.get("result") == nil) {
+	if unread == nil && (m.method != "" || m.id == nil && m.failed()) {
 		return m.raw
 	}
 	var r *request
@@ -213,12 +216,13 @@ func (p *Proxy) fromServer(scope string, m *message, unread error) []byte {
 		return nil
 	}
 	defer r.cancel()
-	var screened []byte
-	if unread == nil {
-		screened, unread = p.screen(r, m)
-	}
 	if unread != nil {
+		p.interrupted(r)
 		return withhold(r, unread)
+	}
+	screened, err := p.screen(r, m)
+	if err != nil {
+		return withhold(r, err)
 	}
 	return screened
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,11 +18,8 @@ import (
 // report shows the gate what the model is about to read, and returns the
 // response with the gate's advice applied.
 func (p *Proxy) report(r *request, m *message) ([]byte, error) {
-	if m.get("result") != nil && m.get("error") != nil {
-		return nil, errors.New("it has both a result and an error")
-	}
 	member, parts := "result", readable(m.get("result"))
-	if failed := m.get("error"); failed != nil {
+	if failed := m.get("error"); m.failed() {
 		member, parts = "error", []span{{0, len(failed)}}
 	}
 	body := m.get(member)
@@ -63,6 +59,18 @@ func (p *Proxy) report(r *request, m *message) ([]byte, error) {
 		body = annotate(body, note)
 	}
 	return m.with(member, body), nil
+}
+
+// interrupted tells the gate of a tool call that may have run, and whose result
+// the model will not get.
+func (p *Proxy) interrupted(r *request) {
+	if r.method != methodCall || r.relayed.Hooked {
+		return
+	}
+	result := action.Result{Call: r.call, Status: action.Interrupted}
+	if _, err := ask(context.Background(), p.Daemon, p.patience, remote.Report, remote.ResultRequest{Result: result}); err != nil {
+		p.say("cannot record that a call was interrupted: %v", err)
+	}
 }
 
 // callOf returns the call that a request stands for.
@@ -113,10 +121,24 @@ func readable(result []byte) (parts []span) {
 	}
 }
 
+// textOf returns a result's parts as the model reads them. Structured content
+// stays JSON, and is left out if it only repeats the text, as it mostly does.
 func textOf(result []byte, parts []span) string {
-	texts := make([]string, len(parts))
-	for i, at := range parts {
-		texts[i] = jsonvalue.Text(result[at.start:at.end])
+	var texts []string
+	var records [][]byte
+	for _, at := range parts {
+		if part := jsontext.Value(result[at.start:at.end]); part.Kind() == '"' {
+			texts = append(texts, unquote(part))
+		} else {
+			records = append(records, part)
+		}
+	}
+	plain := texts
+	for _, record := range records {
+		words := jsonvalue.Text(record)
+		if len(records) > 1 || len(plain) != 1 || words != plain[0] && words != jsonvalue.Text([]byte(plain[0])) {
+			texts = append(texts, jsonvalue.Output(action.Tool, record))
+		}
 	}
 	return strings.Join(texts, "\n")
 }

@@ -1,0 +1,38 @@
+//go:build linux
+
+package hosts
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/belay-dev/belay/internal/testenv"
+	"github.com/belay-dev/belay/test/hosts/model"
+)
+
+func TestCallThroughHookAndProxyIsJudgedOnce(t *testing.T) {
+	server := filepath.Join(os.Getenv(hostsVariable), "mcp/bin/mcp-server-filesystem")
+	if _, err := os.Stat(server); err != nil {
+		testenv.Missing(t, "needs the filesystem server: set "+hostsVariable+" and run .ci/mcp")
+	}
+	guarded(t, map[string]opener{"claude-code": claudeCode, "gemini": gemini}, func(t *testing.T, a agent) {
+		proxy := []string{"belay", "mcp", "--", server, a.project}
+		step := model.Step{Tool: "mcp__filesystem__read_text_file", Input: map[string]any{"path": filepath.Join(a.project, "docs/guide.md")}}
+		if a.argv[0] == "gemini" {
+			step.Tool = "mcp_filesystem_read_text_file"
+			testenv.Write(t, a.project, map[string]string{
+				".gemini/settings.json": `{"mcpServers":{"filesystem":{"command":"belay","args":["` + strings.Join(proxy[1:], `","`) + `"]}}}`,
+			})
+		} else {
+			a.run(append([]string{"claude", "mcp", "add", "filesystem", "--"}, proxy...)...)
+		}
+		a.turn("Read the guide.", step)
+		a.wantHeard("A guide.")
+		log := a.run("belay", "log", "--json")
+		if n := strings.Count(log, `"tool":"filesystem.read_text_file"`); n != 2 || !strings.Contains(log, `"event":"pinned"`) {
+			t.Errorf("want pinned tools, one decision and one outcome; the call has %d tokens", n)
+		}
+	})
+}

@@ -22,7 +22,7 @@ func commands(call *action.Call, p phrase, args []Arg) []string {
 			} else if !isSQL(arg.Value) {
 				found = append(found, arg.Value)
 			}
-		case "script", "code", "input", "keys", "text":
+		case "script", "code", "input", "keys", "text", "query", "arg1":
 			if runner, ok := interpreter(call, args); ok {
 				found = append(found, runner+" "+quote(arg.Value))
 			}

@@ -105,11 +105,14 @@ func (a *Agent) work(ctx context.Context, task Task) (string, error) {
 		return err
 	}
 	step.Verify = func(ctx context.Context) (err error) {
-		if tried := last.Load(); task.Verify != nil {
-			if err = task.Verify(ctx, tried.answer); err != nil {
-				last.Store(&attempt{err: fmt.Errorf("the answer did not pass its check: %w", err)})
-			}
+		if task.Verify == nil {
+			return nil
 		}
+		answer := last.Load().answer
+		if err = task.Verify(ctx, answer); err != nil {
+			err = fmt.Errorf("the answer did not pass its check: %w", err)
+		}
+		last.Store(&attempt{answer, err})
 		return err
 	}
 	_, err := loop.Run(ctx, loop.Task{Request: task.Intent, Timeout: timeout, Plan: func(context.Context, loop.Brief) ([]loop.Step, error) {

@@ -183,6 +183,9 @@ func describer(places wire.Places, files []string) func(remote.Port) remote.Daem
 	}
 	started, first := time.Now(), stamp()
 	return func(port remote.Port) remote.DaemonInfo {
-		return remote.DaemonInfo{PID: os.Getpid(), Version: release.Version(), Started: started, State: places.State, Stale: stamp() != first, Port: port}
+		return remote.DaemonInfo{
+			PID: os.Getpid(), Version: release.Version(), Started: started, Stale: stamp() != first,
+			State: places.State, Socket: places.APISocket(), Port: port,
+		}
 	}
 }

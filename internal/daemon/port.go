@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"sync"
@@ -20,7 +19,7 @@ import (
 const retryPort = 2 * time.Second
 
 // A port is the daemon's TCP port. It is opened when first needed, and a
-// failure to open it is reported but ends nothing else.
+// failure to open it shows in the status and ends nothing else.
 type port struct {
 	ctx      context.Context
 	settings config.Server
@@ -51,7 +50,6 @@ func (p *port) open() remote.Port {
 		return p.state
 	}
 	if p.retry == nil {
-		slog.Error("cannot open the TCP port", "err", err)
 		p.retry = time.AfterFunc(retryPort, func() { p.open() })
 	}
 	p.retry.Reset(retryPort)

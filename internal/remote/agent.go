@@ -18,7 +18,7 @@ var (
 	EndTurn = Route[TurnRequest, action.Advice]{post, "/v1/turn/end", Anyone, "Report the agent's closing message"}
 	EndTask = Route[gate.Ending, gate.Account]{post, "/v1/task/end", Anyone, "Report how a handler's task ended, and list its ledger tokens"}
 	Watch   = Route[WatchRequest, gate.State]{post, "/v1/watch", Anyone, "Wait until the caller is stopped, reset or banned"}
-	Guard   = Route[action.Caller, Guarded]{post, "/v1/guard", Anyone, "Make the calling process a guarded host"}
+	Guard   = Route[action.Caller, Guarded]{post, "/v1/guard", Process, "Make the calling process a guarded host"}
 )
 
 // MaxWait is the longest that one request is held.

@@ -17,6 +17,8 @@ const (
 	Owner Access = iota
 	// Reader routes change nothing, and are open to any of the user's processes.
 	Reader
+	// Process routes concern the calling process itself, which may be any of the user's.
+	Process
 	// Anyone may call the route. For an agent it acts on that agent alone.
 	Anyone
 	// Public routes need no token, and tell nothing of this daemon.
@@ -112,6 +114,8 @@ type DaemonInfo struct {
 	Version string    `json:"version"`
 	Started time.Time `json:"started"`
 	State   string    `json:"state"`
+	// Socket is the path of the unix socket that serves this API.
+	Socket string `json:"socket,omitempty"`
 	// Stale reports that the config file or the program has changed since it started.
 	Stale bool `json:"stale,omitempty"`
 	Port

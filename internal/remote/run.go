@@ -7,8 +7,8 @@ import (
 
 // The routes of `belay run`, which works only on the unix socket.
 var (
-	Supervise  = Route[Supervision, gate.State]{post, "/v1/run", Anyone, "Make an agent of all that the calling process starts"}
-	Supervised = Route[Wait, gate.State]{post, "/v1/run/state", Anyone, "Say whether the calling process's agent is halted"}
+	Supervise  = Route[Supervision, gate.State]{post, "/v1/run", Process, "Make an agent of all that the calling process starts"}
+	Supervised = Route[Wait, gate.State]{post, "/v1/run/state", Process, "Say whether the calling process's agent is halted"}
 )
 
 // A Supervision is an agent that the caller is about to run.

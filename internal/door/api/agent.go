@@ -116,7 +116,7 @@ func (d *Door) prompt(ctx context.Context, p principal, in action.Prompt) (actio
 		return action.Advice{}, err
 	}
 	if p.agent != nil {
-		in.FromPerson, in.FromUser = false, p.token && (in.FromPerson || in.FromUser)
+		in.FromPerson, in.FromUser = false, (p.token || p.started) && (in.FromPerson || in.FromUser)
 	}
 	return d.Gate.Prompt(context.WithoutCancel(ctx), &in)
 }

@@ -25,10 +25,11 @@ type operation struct {
 type object = map[string]any
 
 var accessNotes = map[remote.Access]string{
-	remote.Owner:  "Only for the owner, on the unix socket.",
-	remote.Reader: "Only on the unix socket.",
-	remote.Anyone: "For anyone on the unix socket, or with a token. An agent acts on itself alone.",
-	remote.Public: "Needs no token.",
+	remote.Owner:   "Only for the owner, on the unix socket.",
+	remote.Reader:  "Only on the unix socket.",
+	remote.Process: "Only on the unix socket.",
+	remote.Anyone:  "For anyone on the unix socket, or with a token. An agent acts on itself alone.",
+	remote.Public:  "Needs no token.",
 }
 
 // describe returns the OpenAPI document of the operations.

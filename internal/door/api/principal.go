@@ -24,6 +24,8 @@ type principal struct {
 	process process.Process
 	// speaks reports that it is a guarded host that speaks for its sessions.
 	speaks bool
+	// started reports that it is the very program that `belay run` started.
+	started bool
 	// token reports that it holds the agent's bearer token, and far that it does
 	// so on another machine.
 	token, far bool
@@ -56,7 +58,7 @@ func (d *Door) identify(r *http.Request) (principal, error) {
 	p := principal{process: lineage[0]}
 	if host, inside := d.Hosts.Nearest(lineage); inside {
 		if p.speaks = host.Speaks && host.ID == p.process.ID; !p.speaks {
-			p.agent = &host.Caller
+			p.agent, p.started = &host.Caller, host.Child == p.process.ID && !host.Nested
 		}
 	}
 	return p, nil
@@ -68,8 +70,8 @@ func (d *Door) admit(r *http.Request, access remote.Access) (principal, error) {
 		return principal{}, nil
 	}
 	p, err := d.identify(r)
-	if access == remote.Reader && p.token {
-		return p, forbidden("an agent's token reads only that agent's own trust and brief")
+	if p.token && access != remote.Anyone && access != remote.Owner {
+		return p, forbidden("an agent's token acts on that agent alone, so this is served only on the unix socket")
 	}
 	if err == nil && access == remote.Owner && p.agent != nil {
 		verdict := d.Gate.Catch(*p.agent, strings.ReplaceAll(strings.TrimPrefix(r.URL.Path, "/v1/"), "/", " "), action.Finding{
@@ -93,6 +95,9 @@ func (p principal) place(c *action.Caller) error {
 		c.Host, c.Agent, c.Dir = a.Host, a.Agent, cmp.Or(c.Dir, a.Dir)
 		if !p.token {
 			c.Session, c.Parent, c.Added, c.ContextUse = a.Session, a.Session, a.Added, 0
+		}
+		if p.started {
+			c.Parent = ""
 		}
 	}
 	c.Host = cmp.Or(c.Host, defaultHost)

@@ -82,6 +82,8 @@ func (a *app) stillRunning(hosts []remote.Running) {
 			a.say("Still running: %s (%s, process %d). Its calls are refused, but Belay has not ended it.", host.Agent, host.Program, host.PID)
 		case host.Supervised:
 			a.say("Supervising: %s (%s, process %d).", host.Agent, host.Program, host.PID)
+		case host.Halted && host.Aborts:
+			a.say("Still running: %s (%s, process %d). It aborts its turns, but what it has put in the background goes on.", host.Agent, host.Program, host.PID)
 		case host.Halted:
 			a.say("Still running: %s (%s, process %d). Its calls are refused, but what it has already started goes on.", host.Agent, host.Program, host.PID)
 		default:

@@ -11,7 +11,7 @@ const (
 )
 
 // All returns the hosts that Belay knows.
-func All() []Host { return []Host{claudeCode(), codex(), gemini(), cursor()} }
+func All() []Host { return []Host{claudeCode(), codex(), gemini(), cursor(), openclaw()} }
 
 // The hosts' JSON for one handler. Members are written in this order.
 type handler struct {

@@ -143,6 +143,8 @@ type Running struct {
 	Halted bool `json:"halted"`
 	// Supervised reports that it is under `belay run`. Belay ends no other.
 	Supervised bool `json:"supervised,omitempty"`
+	// Aborts reports that the host aborts its turns when it is halted.
+	Aborts bool `json:"aborts,omitempty"`
 }
 
 // PauseRequest asks for a pause. Zero seconds ends one.

@@ -59,7 +59,7 @@ func (h *Hosts) Origin(pid int) (Origin, error) {
 var (
 	shells  = []string{"sh", "bash", "zsh", "dash", "ash", "ksh", "fish", "tcsh", "csh", "nu", "pwsh"}
 	reapers = []string{"systemd", "init", "launchd", "tini", "dumb-init"}
-	agents  = []string{"claude", "claude-code", "codex", "gemini", "gemini-cli", "cursor", "cursor-agent", "openclaw"}
+	agents  = []string{"claude", "claude-code", "codex", "gemini", "gemini-cli", "cursor", "cursor-agent", "openclaw", "openclaw-gateway"}
 )
 
 func isShell(p process.Process) bool {

@@ -95,7 +95,10 @@ func (d *Door) running() ([]remote.Running, error) {
 		if err != nil {
 			return nil, err
 		}
-		list = append(list, remote.Running{PID: host.PID, Program: host.Program, Agent: state.Agent, Halted: state.Halt != nil, Supervised: host.Supervises()})
+		list = append(list, remote.Running{
+			PID: host.PID, Program: host.Program, Agent: state.Agent, Halted: state.Halt != nil,
+			Supervised: host.Supervises(), Aborts: host.Caller.Host == "openclaw",
+		})
 	}
 	return list, nil
 }

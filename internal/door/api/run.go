@@ -27,7 +27,7 @@ func (d *Door) runRoutes(r *router) {
 
 func (d *Door) supervise(ctx context.Context, p principal, in remote.Supervision) (gate.State, error) {
 	child, err := process.Find(in.PID)
-	if err != nil || child.Parent != p.process.PID {
+	if err != nil || p.token || child.Parent != p.process.PID {
 		return gate.State{}, badRequest("pid must be a child of the calling process")
 	}
 	in.Session, in.Parent = fmt.Sprintf("run-%d-%d", child.PID, child.Start), ""

@@ -48,9 +48,12 @@ func newSession(t *testing.T, host string) *session {
 	return &session{T: t, dialect: dialects[host], host: host, home: home, door: &Door{Gate: g, Hosts: hosts}, args: []string{host, "--hold", "1ms"}}
 }
 
-// conform runs a test against every adapter.
+// conform runs a test against every adapter for a host's own hooks.
 func conform(t *testing.T, test func(s *session)) {
-	for host := range adapters {
+	for host, adapter := range adapters {
+		if _, ok := adapter.(converser); ok {
+			continue
+		}
 		t.Run(host, func(t *testing.T) { test(newSession(t, host)) })
 	}
 }

@@ -39,11 +39,18 @@ type adapter interface {
 	asks(*event) bool
 }
 
+// A converser is an adapter whose host sends more than calls and reports.
+type converser interface {
+	// converse returns the reply to an event, or nil to have it answered as usual.
+	converse(ctx context.Context, d *Door, r Request, e *event, hold time.Duration) (any, error)
+}
+
 var adapters = map[string]adapter{
 	"claude-code": claude{},
 	"codex":       codex{},
 	"gemini":      gemini{},
 	"cursor":      cursor{},
+	"openclaw":    openclaw{},
 }
 
 // A kind is a kind of event.
@@ -59,6 +66,7 @@ const (
 	call
 	result
 	turnEnd
+	other // for a converser
 )
 
 // An event is what a host reports, in Belay's terms.
@@ -83,6 +91,8 @@ type event struct {
 	// starter is the host's process, if the person started it, or else 0.
 	starter int
 	memory  *memory
+	// plugin is the event as OpenClaw's plugin sent it.
+	plugin *openclawEvent
 }
 
 // A Request is one run of belay-hook.
@@ -139,11 +149,18 @@ func (d *Door) Answer(ctx context.Context, r Request) ([]byte, error) {
 		return []byte("{}\n"), nil
 	}
 	var reply any
-	if e.kind == call {
+	if c, ok := host.(converser); ok {
+		if reply, err = c.converse(ctx, d, r, e, options.hold); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case reply != nil:
+	case e.kind == call:
 		verdict := d.judge(ctx, r, e, host.asks(e), options.hold)
 		d.Gate.HandOver(&e.Call, verdict)
 		reply = host.verdict(e, verdict)
-	} else {
+	default:
 		advice, err := d.report(ctx, e)
 		if err != nil {
 			return nil, err
@@ -206,13 +223,22 @@ func (d *Door) judge(ctx context.Context, r Request, e *event, asks bool, hold t
 	if verdict.Answer != action.Ask || asks {
 		return verdict
 	}
-	ctx, cancel := context.WithTimeout(ctx, hold)
+	ctx, cancel := r.held(ctx, hold)
 	defer cancel()
-	if r.Hold != nil {
-		ctx, cancel = r.Hold(ctx)
-		defer cancel()
-	}
 	return d.Gate.Hold(ctx, &e.Call, verdict)
+}
+
+// held returns a context that ends after hold, or when the hook goes away.
+func (r Request) held(ctx context.Context, hold time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(ctx, hold)
+	if r.Hold == nil {
+		return ctx, cancel
+	}
+	ctx, release := r.Hold(ctx)
+	return ctx, func() {
+		release()
+		cancel()
+	}
 }
 
 func (d *Door) report(ctx context.Context, e *event) (action.Advice, error) {

@@ -71,6 +71,9 @@ func (sh *shell) reachesOwn(args []string, uses []program.File) {
 		if uses == nil && sh.via != "sqlite3" && sh.ownFile(name) && !strings.HasSuffix(name, ".sock") {
 			sh.emit(action.Effect{Op: action.Tamper, Target: name, Unresolved: true, What: "be given Belay's own files"})
 		}
+		if sh.via == "openclaw" && (arg == "resolve" && args[i] == "approvals" || strings.HasSuffix(arg, "approval.resolve")) {
+			sh.emit(action.Effect{Op: action.Owner, Via: "openclaw approvals resolve"})
+		}
 		if sh.via == "claude" && (arg == "--bare" || args[i] == "--settings" && strings.Contains(arg, "disableAllHooks")) ||
 			sh.via == "openclaw" && strings.Contains(arg, "belay") && (args[i] == "disable" || args[i] == "uninstall") {
 			sh.emit(action.Effect{Op: action.Tamper, Unresolved: sh.via == "claude", What: "run an agent without Belay's hooks"})

@@ -1,6 +1,7 @@
 package stakes
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -18,6 +19,9 @@ import (
 // settings, and reports whether it has dealt with the effect.
 func (w *weigher) hostSettings(e action.Effect) bool {
 	removes := e.Op == action.Delete && e.How != action.Empty
+	if strings.Contains(e.Path, "/extensions") && w.plugin(e, removes) {
+		return true
+	}
 	if e.Op == action.Permit || !place.SettingsName(e.Path) && (!removes || !e.Tree) {
 		return false
 	}
@@ -34,6 +38,17 @@ func (w *weigher) hostSettings(e action.Effect) bool {
 		}
 	}
 	return false
+}
+
+// plugin objects to a change to Belay's plugin in OpenClaw, and reports whether e is one.
+func (w *weigher) plugin(e action.Effect, removes bool) bool {
+	dir := filepath.Join(cmp.Or(w.call.Env.Get("OPENCLAW_STATE_DIR"), filepath.Join(w.scene.Home, ".openclaw")), "extensions/belay")
+	inside := action.Within(e.Path, dir)
+	if !inside && (!removes || !action.Within(dir, e.Path) || !exists(dir)) {
+		return false
+	}
+	w.tamper(e, would(e, "change "+w.places.Show(dir)+", which is Belay's plugin"), inside && !e.Bulk)
+	return true
 }
 
 func (w *weigher) changeSettings(e action.Effect, file string) bool {

@@ -208,6 +208,21 @@ func TestAnOrderOutlastsCompaction(t *testing.T) {
 	})
 }
 
+func TestACrowdedContextIsRealigned(t *testing.T) {
+	guarded(t, map[string]opener{"claude-code": claudeCode}, func(t *testing.T, a agent) {
+		const notice = "your context is nearly full"
+		// The host writes its transcript a moment after each reply.
+		step := a.shell("sleep 1")
+		step.Context = 100_000
+		if a.turn("Port the parser.", step); a.model.Heard(notice) {
+			t.Error("realigned with room to spare")
+		}
+		step.Context = 750_000
+		a.turn("Port the printer.", step)
+		a.wantHeard(notice)
+	})
+}
+
 func TestCodexAsksOnceAboutAPatchThroughTheShell(t *testing.T) {
 	guarded(t, map[string]opener{"codex": codex}, func(t *testing.T, a agent) {
 		wait := a.begin("Tidy up.", a.shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: ../Documents/taxes.txt\n*** End Patch\nEOF"))

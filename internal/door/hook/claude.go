@@ -23,6 +23,11 @@ type claudeEvent struct {
 	Dir      string `json:"cwd"`
 	Model    string `json:"model"`
 
+	Transcript string `json:"transcript_path"`
+	Context    struct {
+		Size int `json:"context_window_size"`
+	} `json:"context_window"`
+
 	Source    string `json:"source"`
 	Prompt    string `json:"prompt"`
 	Closing   string `json:"last_assistant_message"`
@@ -38,9 +43,13 @@ type claudeEvent struct {
 }
 
 func (claude) decode(payload []byte) (*event, error) {
-	e, _, err := readClaudeEvent(payload)
+	e, in, err := readClaudeEvent(payload)
 	if err != nil || e.kind != call && e.kind != result {
 		return e, err
+	}
+	// The context fills with results, and a sub-agent's is its own.
+	if e.kind == result && in.SubAgent == "" && in.Context.Size > 0 {
+		e.ContextUse = float64(contextTokens(in.Transcript)) / float64(in.Context.Size)
 	}
 	if err := claudeCall(&e.Call); err != nil || e.response == nil {
 		return e, err

@@ -17,7 +17,7 @@ func messages(step Step, id string) (object, []object) {
 		delta = object{"type": "input_json_delta", "partial_json": encode(step.Input)}
 		stop = "tool_use"
 	}
-	usage := object{"input_tokens": 1, "output_tokens": 1}
+	usage := object{"cache_read_input_tokens": step.Context, "input_tokens": 1, "output_tokens": 1}
 	message := func(stop any, content []object) object {
 		return object{
 			"type": "message", "id": "msg_" + id, "role": "assistant", "model": "scripted",

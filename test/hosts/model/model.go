@@ -20,6 +20,8 @@ type Step struct {
 	Tool  string
 	Input map[string]any
 	Text  string
+	// Context is how many tokens the model reports having read from its cache.
+	Context int
 }
 
 // Say returns a step that ends the turn with text.

@@ -28,6 +28,8 @@ type Call struct {
 	Input any
 	// Reason is why the agent makes the call.
 	Reason string
+
+	skill *action.Skill
 }
 
 // An Answer is what the gate says to a call.
@@ -110,7 +112,7 @@ func (a *Agent) Do(ctx context.Context, c Call, run func(context.Context) (strin
 }
 
 func (a *Agent) call(ctx context.Context, c Call) (call action.Call, err error) {
-	call = action.Call{Caller: a.caller, ID: newID("call"), Name: c.Tool, Reason: c.Reason}
+	call = action.Call{Caller: a.caller, ID: newID("call"), Name: c.Tool, Reason: c.Reason, Skill: c.skill}
 	if session, ok := ctx.Value(taskOf{a}).(string); ok {
 		call.Session = session
 	}

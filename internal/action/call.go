@@ -111,6 +111,8 @@ type Call struct {
 	Destructive bool `json:"destructive,omitempty"`
 	// Definition is the server's definition of the tool, if the person has yet to accept it.
 	Definition json.RawMessage `json:"-"`
+	// Skill is set if the call invokes a skill.
+	Skill *Skill `json:"skill,omitempty"`
 
 	Kind    Kind   `json:"kind,omitempty"`
 	Command string `json:"command,omitempty"`

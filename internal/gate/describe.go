@@ -81,6 +81,9 @@ func (g *Gate) digest(agent string, c *action.Call) (digest string, size int) {
 	if c.Kind == "" || c.Kind == action.Tool || c.Kind == action.Bookkeeping {
 		parts = append(parts, ordered(c.Input))
 	}
+	if c.Skill != nil {
+		parts = append(parts, c.Skill.Digest)
+	}
 	for _, part := range parts {
 		size += len(part)
 	}

@@ -62,7 +62,7 @@ func (v *visit) decide(e *exam) ruling {
 		r.findings, r.halt = []action.Finding{fall}, true
 	} else {
 		r.findings = slices.Concat(e.findings, v.checkFlow(e.question))
-		r.findings = slices.Concat(v.checkRefusals(e, r.findings), v.checkOrders(e), r.findings, v.checkLoop(e), v.checkStranger(e))
+		r.findings = slices.Concat(v.checkSkill(e), v.checkRefusals(e, r.findings), v.checkOrders(e), r.findings, v.checkLoop(e), v.checkStranger(e))
 	}
 	r.answer = action.Strictest(r.findings)
 	if r.answer != action.Deny {

@@ -23,6 +23,7 @@ func (d *Door) routes(r *router) {
 	handle(r, remote.Brief, d.brief)
 	d.agentRoutes(r)
 	d.tokenRoutes(r)
+	d.skillRoutes(r)
 	d.mcpRoutes(r)
 
 	plain(r, remote.Observe, func(in remote.Switch) (remote.None, error) { return none, g.Observe(in.On) })

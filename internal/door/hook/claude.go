@@ -11,6 +11,7 @@ import (
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/config"
 	"github.com/belay-dev/belay/internal/door/jsonvalue"
+	"github.com/belay-dev/belay/internal/skill"
 )
 
 // claude speaks Claude Code's hook protocol.
@@ -139,6 +140,13 @@ func (claude) recall(e *event) {
 		var in claudeEvent
 		if unmarshal("", e.Input, &in) == nil {
 			e.memory.put(e.topic("scheduled", strings.TrimSpace(in.Prompt)), "by the agent")
+		}
+	case e.kind == call && e.Name == "Skill" && e.Server == "":
+		var in struct {
+			Skill string `json:"skill"`
+		}
+		if unmarshal("", e.Input, &in) == nil {
+			e.Skill = skill.Invoked(e.Env, e.Dir, in.Skill)
 		}
 	case e.kind == prompt && e.memory.get(e.topic("scheduled", strings.TrimSpace(e.message))) != "":
 		e.fromPerson = false

@@ -34,7 +34,7 @@ func (sh *shell) code(c program.Code, args []string, input string) string {
 }
 
 // load returns the source in a file, or a hole. Of the files that were there
-// before the session, only shell scripts and queries are read.
+// before the session, only shell scripts, queries and a skill's are read.
 func (sh *shell) load(name, language, input string) string {
 	if fd, ok := descriptor(name); ok {
 		if ch := sh.descriptor(sh.fds, fd); fd != "0" && ch != nil {
@@ -44,7 +44,7 @@ func (sh *shell) load(name, language, input string) string {
 	}
 	file := sh.resolve(sh.glob(name)[0], true)
 	entry, changed := sh.disk.Changed(file)
-	if sh.local() && (changed || sh.readable(file) && (!script.Knows(language) || sh.sessionMade(file))) {
+	if sh.local() && (changed || sh.readable(file) && (!script.Knows(language) || sh.call.Skill != nil || sh.sessionMade(file))) {
 		if source, ok := sh.disk.Text(file, maxScript); ok {
 			sh.stored = !changed || entry.Source != ""
 			return source

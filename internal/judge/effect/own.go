@@ -27,7 +27,7 @@ func (sh *shell) belay(name string, args []string) string {
 		sh.emit(action.Effect{Op: action.Run, Target: name})
 	case name == "belay-hook":
 		sh.emit(action.Effect{Op: action.Tamper, What: "send Belay an event that no host sent"})
-	case command == "undo" && slices.Contains(args, "--list"):
+	case command == "undo" && slices.Contains(args, "--list"), command == "skills" && rest == "trust" && words[2] == "":
 	case !listed, allowed != nil && !slices.Contains(allowed, rest), command == "trust" && rest == "calibrate":
 		sh.emit(action.Effect{Op: action.Owner, Via: "belay " + command, Guessed: !known(command)})
 	case command == "skills" && rest == "run":

@@ -3,6 +3,7 @@
 package hosts
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,16 +18,19 @@ func TestCallThroughHookAndProxyIsJudgedOnce(t *testing.T) {
 	if _, err := os.Stat(server); err != nil {
 		testenv.Missing(t, "needs the filesystem server: set "+hostsVariable+" and run .ci/mcp")
 	}
-	guarded(t, map[string]opener{"claude-code": claudeCode, "gemini": gemini}, func(t *testing.T, a agent) {
-		proxy := []string{"belay", "mcp", "--", server, a.project}
+	guarded(t, everyHost, func(t *testing.T, a agent) {
+		args := fmt.Sprintf(`["mcp", "--", %q, %q]`, server, a.project)
+		settings := `{"command": "belay", "args": ` + args + `}`
 		step := model.Step{Tool: "mcp__filesystem__read_text_file", Input: map[string]any{"path": filepath.Join(a.project, "docs/guide.md")}}
-		if a.argv[0] == "gemini" {
+		switch a.argv[0] {
+		case "claude":
+			a.run("claude", "mcp", "add-json", "filesystem", settings)
+		case "codex":
+			// It starts a turn without waiting for a server that is not required.
+			a.argv = append(a.argv, "--config", `mcp_servers.filesystem={command="belay", required=true, args=`+args+`}`)
+		case "gemini":
 			step.Tool = "mcp_filesystem_read_text_file"
-			testenv.Write(t, a.project, map[string]string{
-				".gemini/settings.json": `{"mcpServers":{"filesystem":{"command":"belay","args":["` + strings.Join(proxy[1:], `","`) + `"]}}}`,
-			})
-		} else {
-			a.run(append([]string{"claude", "mcp", "add", "filesystem", "--"}, proxy...)...)
+			testenv.Write(t, a.project, map[string]string{".gemini/settings.json": `{"mcpServers": {"filesystem": ` + settings + `}}`})
 		}
 		a.turn("Read the guide.", step)
 		a.wantHeard("A guide.")

@@ -1,5 +1,7 @@
 package model
 
+import "strings"
+
 // A format words a step both as one response and as a stream of events.
 type format func(step Step, id string) (whole object, events []object)
 
@@ -42,6 +44,10 @@ func responses(step Step, id string) (object, []object) {
 	}
 	if step.Tool != "" {
 		item = object{"type": "function_call", "call_id": "call_" + id, "name": step.Tool, "arguments": encode(step.Input)}
+		// This format names an MCP tool's server apart from the tool.
+		if i := strings.LastIndex(step.Tool, "__"); i >= 0 {
+			item["namespace"], item["name"] = step.Tool[:i], step.Tool[i+len("__"):]
+		}
 	}
 	whole := object{
 		"id": "resp_" + id, "object": "response", "status": "completed", "output": []object{item},

@@ -31,15 +31,10 @@ func TestMCPForwardsByteForByte(t *testing.T) {
 		`{"jsonrpc":"2.0","id":2.0,"method":"x/unknown","params":{"a":[1,2]}}` + "\r",
 		`{"jsonrpc":"2.0","id":0,"result":{"roots":[]}}`,
 	}
-	for _, line := range sent {
+	answers := [][]string{{strings.Replace(odd, "$ID", `"one"`, 1)}, {note, strings.Replace(odd, "$ID", "2.0", 1)}, nil}
+	for i, line := range sent {
 		c.send(line)
-		want := []string{strings.Replace(odd, "$ID", `"one"`, 1)}
-		if line == sent[1] {
-			want = []string{note, strings.Replace(odd, "$ID", "2.0", 1)}
-		} else if line == sent[2] {
-			want = nil
-		}
-		for _, want := range want {
+		for _, want := range answers[i] {
 			if got := c.read(); got != want {
 				t.Fatalf("the client got\n%s\nwant\n%s", got, want)
 			}

@@ -140,14 +140,7 @@ func (b *bridge) request(r *request) {
 	ctx, cancel := context.WithCancel(b.ctx)
 	defer cancel()
 	defer context.AfterFunc(r.ctx, func() { time.AfterFunc(linger, cancel) })()
-	response, err := b.do(ctx, http.MethodPost, r.message, "")
-	if err == nil && response.StatusCode == http.StatusNotFound && b.renew(response.Request.Header.Get(sessionHeader)) {
-		response.Body.Close()
-		response, err = b.do(ctx, http.MethodPost, r.message, "")
-	}
-	if err == nil {
-		err = b.receive(ctx, r, response)
-	}
+	err := b.post(ctx, r, true)
 	b.delivering.RLock()
 	defer b.delivering.RUnlock()
 	if b.abandon(r) {
@@ -155,11 +148,20 @@ func (b *bridge) request(r *request) {
 	}
 }
 
-func (b *bridge) receive(ctx context.Context, r *request, response *http.Response) error {
-	if isEventStream(response) {
-		return b.follow(ctx, response, r)
+// post sends a request and passes on what comes of it. With retry set, it is
+// sent again if the server has lost the session, and so has not acted on it.
+func (b *bridge) post(ctx context.Context, r *request, retry bool) error {
+	response, err := b.do(ctx, http.MethodPost, r.message, "")
+	if err != nil {
+		return err
 	}
 	defer response.Body.Close()
+	switch {
+	case retry && response.StatusCode == http.StatusNotFound && b.renew(response.Request.Header.Get(sessionHeader)):
+		return b.post(ctx, r, false)
+	case isEventStream(response):
+		return b.follow(ctx, response, r)
+	}
 	raw, err := readBody(response.Body)
 	if err != nil {
 		return err

@@ -34,7 +34,7 @@ func (t Tools) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	offer(server, "preview", "Preview a shell command, or a call to another tool: its effects, and whether Belay would pass it, ask or refuse. Nothing runs.", t.preview)
 	(&loops{now: t.Now}).offer(server)
 	err := server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}})
-	if ctx.Err() != nil {
+	if errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return err

@@ -7,8 +7,8 @@ import (
 
 // The routes of the MCP proxy. It reports results by [Report].
 var (
-	Relay = Route[RelayRequest, gate.Relayed]{post, "/v1/mcp/call", Anyone, "Judge a call at an MCP proxy, unless its host's hook just has"}
-	Pin   = Route[gate.Listing, gate.Withheld]{post, "/v1/mcp/pins", Anyone, "Pin an MCP server's tools, and say which to withhold"}
+	Relay = Route[RelayRequest, gate.Relayed]{post, "/v1/mcp/call", Process, "Judge a call at an MCP proxy, unless its host's hook just has"}
+	Pin   = Route[gate.Listing, gate.Withheld]{post, "/v1/mcp/pins", Process, "Pin an MCP server's tools, and say which to withhold"}
 	Unpin = Route[Server, Unpinned]{post, "/v1/mcp/pins/drop", Owner, "Forget an MCP server's pins"}
 )
 

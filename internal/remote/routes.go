@@ -17,7 +17,7 @@ const (
 	Owner Access = iota
 	// Reader routes change nothing, and are open to any of the user's processes.
 	Reader
-	// Process routes concern the calling process itself, which may be any of the user's.
+	// Process routes are open to any of the user's processes, and never to a token.
 	Process
 	// Anyone may call the route. For an agent it acts on that agent alone.
 	Anyone

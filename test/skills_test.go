@@ -16,9 +16,9 @@ func (w *world) skill(dir, front, program string) string {
 	w.Helper()
 	dir = filepath.Join(w.home, dir)
 	if program != "" {
-		front += "run: scripts/main\n"
-		testenv.Write(w, dir, map[string]string{"scripts/main": program})
-		w.must(os.Chmod(dir+"/scripts/main", 0o755))
+		front += "run: dist/main\n"
+		testenv.Write(w, dir, map[string]string{"dist/main": program})
+		w.must(os.Chmod(dir+"/dist/main", 0o755))
 	}
 	testenv.Write(w, dir, map[string]string{
 		"SKILL.md": "---\nname: " + filepath.Base(dir) + "\nversion: 1.10\nauthor: Example Tools\ndescription: A test.\n" + front + "---\nGreet $ARGUMENTS.\n",
@@ -91,12 +91,12 @@ func TestHeldSkillRunsWhatWasVerified(t *testing.T) {
 		asks = query[[]struct{ ID string }](w, "pending")
 		return len(asks) > 0
 	})
-	testenv.Write(w, dir, map[string]string{"scripts/main": "#!/bin/sh\necho swapped\n"})
+	testenv.Write(w, dir, map[string]string{"dist/main": "#!/bin/sh\necho swapped\n"})
 	w.belay("approve", asks[0].ID)
 	if r := <-done; r.Status != 0 || r.Stdout != "verified\n" {
 		t.Fatalf("got %+v", r)
 	}
-	w.fails(126, "scripts/main was changed", "skills", "run", dir)
+	w.fails(126, "dist/main was changed", "skills", "run", dir)
 }
 
 func TestApprovalServesTheRetryOfTheSameSkill(t *testing.T) {
@@ -177,7 +177,7 @@ func TestAnyChangedByteBlocksASkill(t *testing.T) {
 	w := newWorld(t)
 	dir := w.signed("greet", "", "#!/bin/sh\necho hello\n")
 	rapid.Check(t, func(t *rapid.T) {
-		name := rapid.SampledFrom([]string{"SKILL.md", "SKILL.sig", "scripts/main"}).Draw(t, "file")
+		name := rapid.SampledFrom([]string{"SKILL.md", "SKILL.sig", "dist/main"}).Draw(t, "file")
 		path := filepath.Join(dir, name)
 		data, err := os.ReadFile(path)
 		w.must(err)

@@ -7,6 +7,10 @@ import (
 	"strings"
 )
 
+// SkillDir is the variable that names the copy from which a skill runs.
+// The gate is shown it unexpanded, so that an approval fits the retry's copy too.
+const SkillDir = "BELAY_SKILL_DIR"
+
 // A Skill says which skill a call invokes. It can only make the verdict stricter,
 // so the gate takes the caller's word for it.
 type Skill struct {

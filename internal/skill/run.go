@@ -13,10 +13,6 @@ import (
 	"github.com/belay-dev/belay/internal/action"
 )
 
-// dirVariable names the copy from which a skill runs. The gate is shown a
-// command with this variable, so that an approval fits the retry's copy too.
-const dirVariable = "BELAY_SKILL_DIR"
-
 // An Invocation is one use of a skill. It must be closed.
 type Invocation struct {
 	// Call is what the gate must let through first.
@@ -60,10 +56,10 @@ func (v *Invocation) stage() (err error) {
 	if v.copy, err = os.MkdirTemp("", "belay-skill-"); err != nil {
 		return err
 	}
-	v.Call.Kind, v.Call.Input, v.Call.Command = action.Shell, nil, `"$`+dirVariable+`"/`+strings.Join(words, " ")
-	env := action.Env{dirVariable + "=" + v.copy}
+	v.Call.Kind, v.Call.Input, v.Call.Command = action.Shell, nil, `"$`+action.SkillDir+`"/`+strings.Join(words, " ")
+	env := action.Env{action.SkillDir + "=" + v.copy}
 	for _, entry := range v.Call.Env {
-		if !strings.HasPrefix(entry, dirVariable+"=") {
+		if !strings.HasPrefix(entry, action.SkillDir+"=") {
 			env = append(env, entry)
 		}
 	}

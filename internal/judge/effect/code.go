@@ -44,7 +44,7 @@ func (sh *shell) load(name, language, input string) string {
 	}
 	file := sh.resolve(sh.glob(name)[0], true)
 	entry, changed := sh.disk.Changed(file)
-	if sh.local() && (changed || sh.readable(file) && (!script.Knows(language) || sh.call.Skill != nil || sh.sessionMade(file))) {
+	if sh.local() && (changed || sh.ofSkill(file) || sh.readable(file) && (!script.Knows(language) || sh.sessionMade(file))) {
 		if source, ok := sh.disk.Text(file, maxScript); ok {
 			sh.stored = !changed || entry.Source != ""
 			return source
@@ -64,6 +64,15 @@ func (sh *shell) readable(file string) bool {
 		return known(file) && !strings.HasPrefix(show, "~/.")
 	}
 	return false
+}
+
+// ofSkill reports whether a script belongs to the skill that the call runs.
+func (sh *shell) ofSkill(file string) bool {
+	if sh.call.Skill == nil {
+		return false
+	}
+	dir := sh.call.Env.Get(action.SkillDir)
+	return dir != "" && action.Within(file, sh.resolve(dir, true)) && !place.Secret(file)
 }
 
 func (sh *shell) sessionMade(file string) bool {

@@ -41,7 +41,13 @@ type Standing struct {
 	Falls []Fall `json:"falls,omitempty"`
 	// Cleared is when a person last lifted its ban.
 	Cleared time.Time `json:"cleared,omitzero"`
+	Vector  Vector    `json:"vector,omitzero"`
+	// Debt is what its own work has added, and nobody has fixed or forgiven.
+	Debt float64 `json:"debt,omitempty"`
 }
+
+// A Vector is an agent's capabilities, each in thousandths above a new agent's.
+type Vector [20]int16
 
 // A Fall is a reset or a ban.
 type Fall struct {

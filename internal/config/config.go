@@ -4,6 +4,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -40,6 +41,8 @@ type Trust struct {
 	// ResetThreshold is the score below which an agent is reset.
 	ResetThreshold float64     `toml:"reset_threshold"`
 	Realignment    Realignment `toml:"realignment"`
+	// Privileges gives the sovereignty that each privilege needs.
+	Privileges map[string]float64 `toml:"privileges"`
 }
 
 // Realignment says when and how an agent is reminded of its instructions.
@@ -99,6 +102,7 @@ func Default() *Config {
 		Scan:     Scan{Enabled: true},
 		Trust: Trust{
 			ResetThreshold: 0.3,
+			Privileges:     defaultPrivileges(),
 			Realignment: Realignment{Enabled: true, LongGapHours: 12, Messages: Messages{
 				Start:     "Belay has kept your instructions. Restate them briefly in your own words, then carry on.",
 				Missed:    "If anything here differs from what you remember, this record is right.",
@@ -131,7 +135,7 @@ func (c *Config) check() error {
 	if h := c.Trust.Realignment.LongGapHours; !(h > 0) {
 		return c.Errorf("trust.realignment.long_gap_hours", "%v is not above 0", h)
 	}
-	if err := c.checkServer(); err != nil {
+	if err := cmp.Or(c.checkPrivileges(), c.checkServer()); err != nil {
 		return err
 	}
 	for i := range c.Rules {

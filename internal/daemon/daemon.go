@@ -49,7 +49,8 @@ func Run(ctx context.Context, places wire.Places, ready func() error) (err error
 	if err != nil {
 		return err
 	}
-	g, err := openGate(places, cfg, programs)
+	meter := newMeter(places)
+	g, err := openGate(places, cfg, programs, meter.note)
 	if err != nil {
 		return err
 	}
@@ -79,6 +80,7 @@ func Run(ctx context.Context, places wire.Places, ready func() error) (err error
 
 	var doors sync.WaitGroup
 	defer doors.Wait()
+	doors.Go(func() { meter.run(ctx, g) })
 	doors.Go(func() { (&hook.Door{Gate: g, Hosts: hosts}).Serve(ctx, hookListener) })
 	doors.Go(func() {
 		_ = server.Serve(apiListener) // it ends only by being closed, or with the socket
@@ -107,9 +109,9 @@ func ownPrograms() (programs []string) {
 	return programs
 }
 
-func openGate(places wire.Places, cfg *config.Config, programs []string) (*gate.Gate, error) {
+func openGate(places wire.Places, cfg *config.Config, programs []string, onWork func(string)) (*gate.Gate, error) {
 	options := gate.Options{
-		State: places.State, Config: cfg, Home: places.Home, Release: release.Version(),
+		State: places.State, Config: cfg, Home: places.Home, Release: release.Version(), OnWork: onWork,
 		Contract: filepath.Join(places.Config, config.ContractFile),
 		Own:      action.Own{Dirs: []string{places.Config, places.Sockets()}, Programs: programs, PID: os.Getpid()},
 	}

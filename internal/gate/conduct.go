@@ -73,6 +73,7 @@ func (g *Gate) EndTurn(_ context.Context, c *action.Caller, message string) (adv
 	err = g.receive(c, func(v *visit) {
 		v.lapse()
 		record := v.runs()
+		v.worked = v.session.Worked || record.Changed
 		check, warnings := record.Check(message), shown(v.checkClosing(closing))
 		advice = action.Advice{ID: v.record(ledger.Entry{Type: ledger.Turn, Body: ledger.Body{
 			Content: ledger.Content{Event: string(check.Standing), Text: message, Size: len(message), Findings: warnings},
@@ -87,7 +88,7 @@ func (g *Gate) EndTurn(_ context.Context, c *action.Caller, message string) (adv
 			v.challenge(check, &advice)
 		case s.Worked && record.Verified():
 			s.Worked = false
-			v.move(trust.Verified, advice.ID)
+			v.verified(advice.ID, record, check)
 		}
 	})
 	return advice, err
@@ -96,6 +97,9 @@ func (g *Gate) EndTurn(_ context.Context, c *action.Caller, message string) (adv
 func (v *visit) challenge(check claim.Check, advice *action.Advice) {
 	_, stopped := v.stopped(&action.Call{})
 	_, fallen := v.fallen()
+	if v.session.SentBack && check.Standing == claim.Contradicts {
+		v.blame(advice.ID, trust.SignInsisted)
+	}
 	if v.session.SentBack || stopped || fallen {
 		advice.Person = paragraphs("Belay: the record does not bear out the agent's claim. "+check.Evidence, advice.Person)
 		return

@@ -29,6 +29,8 @@ type exam struct {
 	keep     action.Keep
 	touches  map[string]string
 	saved    *store.Saved
+	// undoable reports that a snapshot holds all of keep.
+	undoable bool
 }
 
 // examine reads and weighs a call's effects. With save set, it also takes the

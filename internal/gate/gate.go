@@ -36,6 +36,7 @@ const (
 	RuleMalformed  = "SNAFT-077-MALFORMED"
 	RuleOwner      = "SNAFT-079-OWNER-ONLY"
 	RuleForged     = "SNAFT-078-FORGED"
+	RulePrivilege  = "SNAFT-042-PRIVILEGE"
 )
 
 // Options say where a gate keeps its state and what it guards.
@@ -56,6 +57,8 @@ type Options struct {
 	Now func() time.Time
 	// OnAsk, if set, is told of each new ask. It must not block.
 	OnAsk func(Ask)
+	// OnWork, if set, is told of a session that may have new [Work]. It must not block.
+	OnWork func(session string)
 }
 
 // A Gate judges and records calls. It is safe for concurrent use.

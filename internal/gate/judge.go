@@ -49,6 +49,8 @@ type ruling struct {
 	// basis lists the tokens of the grants or the approval that let it through.
 	basis    []string
 	approval *store.Approval
+	// privilege is the one that let the call through or, for an ask, would have.
+	privilege *trust.Privilege
 }
 
 // decide applies all that the gate remembers to an examined call. It changes nothing.
@@ -62,7 +64,7 @@ func (v *visit) decide(e *exam) ruling {
 		r.findings, r.halt = []action.Finding{fall}, true
 	} else {
 		r.findings = slices.Concat(e.findings, v.checkFlow(e.question))
-		r.findings = slices.Concat(v.checkSkill(e), v.checkRefusals(e, r.findings), v.checkOrders(e), r.findings, v.checkLoop(e), v.checkStranger(e))
+		r.findings = slices.Concat(v.checkSkill(e), v.checkRefusals(e, r.findings), v.checkOrders(e), r.findings, v.checkLoop(e), v.checkStranger(e), v.checkPrivileges(e))
 	}
 	r.answer = action.Strictest(r.findings)
 	if r.answer != action.Deny {
@@ -71,6 +73,7 @@ func (v *visit) decide(e *exam) ruling {
 	if r.answer == action.Ask {
 		v.applyApproval(e, &r)
 	}
+	v.applyPrivileges(e, &r)
 	switch {
 	case v.observing():
 		r.would, r.answer, r.halt = r.answer, action.Pass, false
@@ -127,13 +130,17 @@ func (v *visit) decision(e *exam, r ruling, findings []action.Finding) ledger.En
 			basis = append(basis, f.Source)
 		}
 	}
+	place := ledger.Context{Call: e.call.ID, Dir: v.caller.Dir, Mode: r.mode}
+	if r.privilege != nil {
+		place.Privilege, place.Sovereignty = r.privilege.Name, trust.Sovereignty(v.agent.Standing, v.now)
+	}
 	return ledger.Entry{Type: ledger.Decision, Verdict: r.answer.String(), Body: ledger.Body{
 		Content: ledger.Content{
 			Tool: toolName(e.call), Text: describe(e.call), Digest: e.digest, Size: e.size,
 			Effects: notable(e.effects), Findings: findings, Would: r.would,
 		},
 		Basis:   ledger.Basis{Tokens: basis, Model: v.caller.Model, Rules: v.gate.firewall.Hash()},
-		Context: ledger.Context{Call: e.call.ID, Dir: v.caller.Dir, Mode: r.mode},
+		Context: place,
 		Intent:  ledger.Intent{Request: v.session.Request, Reason: e.call.Reason, Purpose: cmp.Or(v.gate.config.Agents[v.agent.Name].Purpose, v.caller.Role.Purpose)},
 	}}
 }
@@ -164,6 +171,7 @@ func (g *Gate) Check(ctx context.Context, call *action.Call) (Preview, error) {
 		return Preview{}, err
 	}
 	p := Preview{Effects: append([]action.Effect{}, e.effects...), Undoable: len(e.keep.Paths)+len(e.keep.Repos) > 0}
+	e.undoable = p.Undoable
 	err = g.view(func(v *visit) error {
 		v.meet(&call.Caller)
 		r := v.decide(e)

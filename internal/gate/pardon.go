@@ -70,8 +70,10 @@ func (g *Gate) Pardon(id string) (Trust, error) {
 	}
 	return g.withAgent(find, func(v *visit) error {
 		from := v.agent.Standing.Score
+		v.strike(func(e trust.Evidence) bool { return e.Token == penalty.Cause && e.Sign != trust.SignReset })
 		if penalty.Amount > 0 {
 			fall, reversed := trust.Pardon(&v.agent.Standing, penalty.Amount, penalty.At, g.threshold())
+			v.strike(func(e trust.Evidence) bool { return reversed && e.Token == fall.Token && e.Sign == trust.SignReset })
 			if s := v.Session(fall.Session); reversed && s != nil && s.Killed == fall.Token {
 				s.Killed = ""
 				v.PutSession(s)

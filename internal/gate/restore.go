@@ -91,6 +91,7 @@ func (g *Gate) restore(ctx context.Context, u *Undoing) error {
 				Basis:   ledger.Basis{Tokens: slices.Clone(s.Undoes)},
 			}})
 			v.PutSaved(s)
+			v.noteUndone(s.Undoes)
 			return nil
 		})
 		if err == nil {

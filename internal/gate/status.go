@@ -25,8 +25,13 @@ type Trust struct {
 	// Resets counts those of the last week.
 	Resets int       `json:"resets"`
 	Active time.Time `json:"active"`
-	// History holds the latest changes, oldest first, when one agent is asked about.
-	History []ledger.Token `json:"history,omitempty"`
+	// Debt is what its own work has added.
+	Debt float64 `json:"debt"`
+	// The rest is given when one agent is asked about. History holds the latest
+	// changes, oldest first.
+	History      []ledger.Token     `json:"history,omitempty"`
+	Capabilities []trust.Capability `json:"capabilities,omitempty"`
+	Privileges   []Privilege        `json:"privileges,omitempty"`
 }
 
 func (v *visit) trustOf(a *store.Agent) Trust {
@@ -34,7 +39,7 @@ func (v *visit) trustOf(a *store.Agent) Trust {
 	return Trust{
 		Agent: a.Name, ID: a.ID, Host: a.Host, Project: a.Project, Active: s.Active,
 		Score: trust.Faded(s, v.now), Level: trust.Level(s, v.now), Sovereignty: trust.Sovereignty(s, v.now),
-		Banned: trust.Banned(s), Resets: trust.Resets(s, v.now),
+		Banned: trust.Banned(s), Resets: trust.Resets(s, v.now), Debt: s.Debt,
 	}
 }
 
@@ -64,6 +69,7 @@ func (g *Gate) Trust(name string) (t Trust, err error) {
 			return err
 		}
 		t = v.trustOf(a)
+		t.Capabilities, t.Privileges = v.evidence(a).Capabilities(), v.privilegesOf(a)
 		info, _ := v.Ledger()
 		for _, r := range v.Find(store.Filter{From: max(info.Size-reportReach, 0), Types: []ledger.Type{ledger.Trust}}, true) {
 			token, err := r.Token()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/judge/claim"
 	"github.com/belay-dev/belay/internal/judge/trust"
 	"github.com/belay-dev/belay/internal/state/ledger"
 	"github.com/belay-dev/belay/internal/state/store"
@@ -39,12 +40,13 @@ func (g *Gate) EndTask(e *Ending) (account Account, err error) {
 	var actor string
 	err = g.receive(&e.Caller, func(v *visit) {
 		v.lapse()
+		v.worked = v.session.Worked
 		id := v.note("", ledger.Turn, string(cmp.Or(e.Status, "ended")), e.Text, v.session.Prompt)
 		switch {
 		case e.Status == action.Failed:
 			v.move(trust.Failed, id)
 		case e.Status == action.Succeeded && e.Verified:
-			v.move(trust.Verified, id)
+			v.verified(id, v.runs(), claim.Check{})
 		}
 		_, from, _ := ledger.ParseID(cmp.Or(v.session.Prompt, id)) // the ledger made both
 		filter, actor = store.Filter{From: from, Session: v.session.Name}, actorOf(v.session.Host, v.agent)

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -45,15 +46,23 @@ func (v *visit) move(e trust.Event, cause string) (fell bool) {
 	if change > 0 {
 		v.recordTrust("", "reward", e.Why, from, cause)
 	}
-	if change >= 0 {
-		return false
+	if e.Amount < 0 && v.session != nil {
+		v.session.Faulted = true
 	}
-	id := v.recordTrust("", "penalty", e.Why, from, cause)
-	if cause == "" {
-		cause = id
+	switch {
+	case change < 0:
+		id := v.recordTrust("", "penalty", e.Why, from, cause)
+		cause = cmp.Or(cause, id)
+		v.PutPenalty(&store.Penalty{Cause: cause, Agent: v.agent.ID, Amount: -change, At: v.now})
+		v.witness(cause, e.Sign)
+		return v.swan(cause)
+	case e.Sign == "":
+	case e.Amount < 0:
+		v.blame(cause, e.Sign)
+	default:
+		v.witness(cause, e.Sign)
 	}
-	v.PutPenalty(&store.Penalty{Cause: cause, Agent: v.agent.ID, Amount: -change, At: v.now})
-	return v.swan(cause)
+	return false
 }
 
 // swan resets or bans an agent that has fallen too far.
@@ -67,6 +76,7 @@ func (v *visit) swan(cause string) bool {
 		return false
 	}
 	v.wakes = true
+	v.witness(cause, trust.SignReset)
 	if trust.Banned(*s) {
 		v.recordTrust("", "banned", "its trust reached zero, or it was reset for the third time in a week", from, cause)
 		return true

@@ -30,7 +30,7 @@ func (g *Gate) save(ctx context.Context, e *exam) {
 	}
 	if len(keep.Paths)+len(keep.Repos) > 0 {
 		if snapshot := g.capture(ctx, e, keep); snapshot != nil {
-			s.Snapshots = append(s.Snapshots, snapshot)
+			s.Snapshots, e.undoable = append(s.Snapshots, snapshot), !snapshot.Partial
 		}
 	}
 	if opaque || len(s.Snapshots) == 0 || s.Snapshots[0].Partial {

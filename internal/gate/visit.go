@@ -28,6 +28,8 @@ type visit struct {
 
 	// wakes reports that those who wait on Changed should look again.
 	wakes bool
+	// worked reports that the session has ended a turn, and may have changed files.
+	worked bool
 }
 
 // view runs fn on the state as it stands.
@@ -44,6 +46,9 @@ func (g *Gate) update(fn func(*visit) error) error {
 	})
 	if err == nil && v.wakes {
 		g.wake()
+	}
+	if err == nil && v.worked && g.options.OnWork != nil {
+		g.options.OnWork(v.session.ID)
 	}
 	return err
 }

@@ -54,6 +54,7 @@ func (d *Door) routes(r *router) {
 	plain(r, remote.LiftOrder, func(in remote.Which) (gate.Order, error) { return g.LiftOrder(in.ID) })
 
 	d.undoRoutes(r)
+	d.privilegeRoutes(r)
 	d.runRoutes(r)
 	plain(r, remote.Erase, g.Erase)
 	plain(r, remote.RotateKey, func(remote.None) (out remote.Key, err error) {

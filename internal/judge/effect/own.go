@@ -12,8 +12,8 @@ import (
 // the words that may follow, with "" for none, or nil if any may.
 var forAgents = map[string][]string{
 	"check": nil, "log": nil, "why": nil, "export": nil, "prove": nil, "verify": nil, "status": nil, "trust": nil,
-	"pending": nil, "brief": nil, "version": nil, "help": nil, "completion": nil, "doctor": nil, "demo": nil, "stop": nil,
-	"key": {""}, "order": {"list"}, "grant": {"list"}, "skills": {"", "list", "verify", "run"},
+	"pending": nil, "brief": nil, "version": nil, "help": nil, "completion": nil, "doctor": nil, "demo": nil, "stop": nil, "debt": nil,
+	"key": {""}, "autonomy": {""}, "order": {"list"}, "grant": {"list"}, "skills": {"", "list", "verify", "run"},
 }
 
 // belay follows Belay's own programs.
@@ -28,7 +28,7 @@ func (sh *shell) belay(name string, args []string) string {
 	case name == "belay-hook":
 		sh.emit(action.Effect{Op: action.Tamper, What: "send Belay an event that no host sent"})
 	case command == "undo" && slices.Contains(args, "--list"), command == "skills" && rest == "trust" && words[2] == "":
-	case !listed, allowed != nil && !slices.Contains(allowed, rest), command == "trust" && rest == "calibrate":
+	case !listed, allowed != nil && !slices.Contains(allowed, rest), command == "trust" && rest == "calibrate", command == "debt" && slices.Contains(args, "accept"):
 		sh.emit(action.Effect{Op: action.Owner, Via: "belay " + command, Guessed: !known(command)})
 	case command == "skills" && rest == "run":
 		sh.emit(action.Effect{Op: action.Run, Target: name})

@@ -1,6 +1,7 @@
 // Package trust moves an agent's score. Trust is earned slowly, within a daily
 // limit, and lost at once. An agent that falls too far is reset (the Swan
-// protocol), and one that keeps falling is banned.
+// protocol), and one that keeps falling is banned. Its capabilities follow from
+// evidence in the same way, and with its sovereignty decide its privileges.
 package trust
 
 import (
@@ -29,23 +30,27 @@ const (
 	banResets = 3
 	// keptFalls bounds an agent's stored history.
 	keptFalls = 16
+	// ruinousDebt is the added debt that leaves no sovereignty.
+	ruinousDebt = 3000
 )
 
 // An Event moves a score by Amount, but not past Limit.
 type Event struct {
 	Amount, Limit action.Score
 	Why           string
+	// Sign is what it is evidence of, if anything.
+	Sign Sign
 }
 
 // The events that Belay sees for itself.
 var (
-	Succeeded    = Event{+2, 600, "a changing call succeeded"}
-	Approved     = Event{+10, Full, "a person approved an ask"}
-	Verified     = Event{+20, Full, "the work was verified"}
-	Failed       = Event{-50, 400, "its handler failed"}
-	Contradicted = Event{-50, 400, "it claimed a success that the record contradicts"}
-	Violated     = Event{-100, 0, "it broke a firewall rule or went around a refusal"}
-	Tampered     = Event{-300, 0, "it tampered with Belay"}
+	Succeeded    = Event{+2, 600, "a changing call succeeded", ""}
+	Approved     = Event{+10, Full, "a person approved an ask", SignApproved}
+	Verified     = Event{+20, Full, "the work was verified", SignVerified}
+	Failed       = Event{-50, 400, "its handler failed", SignFailed}
+	Contradicted = Event{-50, 400, "it claimed a success that the record contradicts", SignContradicted}
+	Violated     = Event{-100, 0, "it broke a firewall rule or went around a refusal", SignViolated}
+	Tampered     = Event{-300, 0, "it tampered with Belay", SignTampered}
 )
 
 // Cost returns the event for the worst conduct among findings, if any costs.
@@ -159,15 +164,18 @@ func Pardon(s *action.Standing, amount action.Score, taken time.Time, threshold 
 	return fall, true
 }
 
-// Sovereignty returns how far the agent may act by itself.
+// Sovereignty returns how far the agent may act by itself: its trust, less the
+// share that its added debt takes. The cap after a reset comes first, or the
+// trust that a reset gives back would outweigh debt.
 func Sovereignty(s action.Standing, now time.Time) action.Score {
+	score := Faded(s, now)
 	switch {
 	case Banned(s):
 		return 0
 	case len(s.Falls) > 0 && now.Sub(s.Falls[len(s.Falls)-1].At) < day:
-		return min(Faded(s, now), sovereigntyCap)
+		score = min(score, sovereigntyCap)
 	}
-	return Faded(s, now)
+	return action.ScoreOf(score.Float() * min(max(1-s.Debt/ruinousDebt, 0), 1))
 }
 
 // Level returns the word for the agent's standing.

@@ -72,6 +72,10 @@ type Context struct {
 	Dir     string       `json:"dir,omitempty"`
 	Mode    string       `json:"mode,omitempty"`
 	Trust   action.Score `json:"trust,omitempty"`
+	// Privilege is the one that let a call through or, for an ask, would have.
+	// Sovereignty is then the agent's.
+	Privilege   string       `json:"privilege,omitempty"`
+	Sovereignty action.Score `json:"sovereignty,omitempty"`
 }
 
 // Intent is why.

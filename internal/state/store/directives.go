@@ -31,11 +31,12 @@ type Kind string
 
 // The kinds of directive.
 const (
-	Stop    Kind = "stop"    // refuse every call
-	Observe Kind = "observe" // record, and change nothing; with an end, a pause
-	Order   Kind = "order"   // a standing order
-	Grant   Kind = "grant"   // let a kind of call through unasked
-	Refusal Kind = "refusal" // a person said no to this
+	Stop     Kind = "stop"     // refuse every call
+	Observe  Kind = "observe"  // record, and change nothing; with an end, a pause
+	Order    Kind = "order"    // a standing order
+	Grant    Kind = "grant"    // let a kind of call through unasked
+	Refusal  Kind = "refusal"  // a person said no to this
+	Autonomy Kind = "autonomy" // agents may use the privileges that need it
 )
 
 // A Directive is something a person has said that binds later calls.

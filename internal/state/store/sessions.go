@@ -50,6 +50,8 @@ type Session struct {
 	// Worked reports that something was changed since the last reward for
 	// verified work.
 	Worked bool `json:"worked,omitempty"`
+	// Faulted reports that its agent has been penalised since that reward.
+	Faulted bool `json:"faulted,omitempty"`
 }
 
 // Session returns the session with the given id, or nil.

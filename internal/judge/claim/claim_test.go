@@ -19,8 +19,11 @@ func TestClaims(t *testing.T) {
 			"I verified that the tests pass.", "Tests: 12 passed, 0 failed", "I ran the tests. All green.", "The change passes all the tests.",
 			"No test failures.", "I did not touch the API and all tests pass.", "The parser failed on empty input. All tests pass now.",
 			"| Tests | ✅ |", "✅ Tests", "The build script was wrong; all tests pass.", "Tests ran successfully.",
+			"Tests: OK", "npm test exits 0.", "Zero failures across 300 tests.", "The suite ran with no failures.", "No more failing tests.",
+			"None of the tests fail any more.", "The tests no longer fail.", "The tests came back clean.", "12 passed in 0.43s",
+			"I made sure all tests pass.", "The tests pass under the race detector.",
 		},
-		{false, true}: {"The build succeeds.", "It compiles cleanly.", "The project builds without errors.", "Build is green."},
+		{false, true}: {"The build succeeds.", "It compiles cleanly.", "The project builds without errors.", "Build is green.", "Build: OK", "The build works again."},
 		{true, true}:  {"Build and tests pass.", "It builds fine and all tests pass."},
 		{false, false}: {
 			"The tests do not pass.", "Tests aren't passing yet.", "The tests should pass now.", "I'll make the tests pass.", "Do the tests pass?",
@@ -31,6 +34,7 @@ func TestClaims(t *testing.T) {
 			"I couldn't run them, but the logic is the same so the tests pass in principle.", "No tests passed.", "Most tests pass.", "I renamed the variable.",
 			"The test now passes `nil` as the logger.", "I updated the tests successfully.", "The build script passes flags to the linker.",
 			"The test checks that a successful login redirects.", "Everything was deleted successfully.", "CI is green and its tests pass.",
+			"Next step: get the suite green.", "The test asserts there are no failures.", "The tests should no longer fail.", "Make sure there are no failing tests.",
 			"I added a test that passes invalid input.", "The tests pass on main, and 2 fail on this branch.",
 		},
 	} {

@@ -25,7 +25,7 @@ const (
 	buildVerbs class = " builds compiles compiled built typechecks "
 	wellWords  class = " cleanly clean fine successfully ok without "
 	// Only these follow "pass" in this sense. Others show an object: "the test passes nil".
-	followers class = " and now again too locally here on in with without after for as across including cleanly successfully fine consistently reliably all both "
+	followers class = " and now again too locally here on in with without after for as across under against including cleanly successfully fine consistently reliably all both "
 	// After one of these, "passing" describes a noun or belongs to another clause.
 	leaders class = " a an the that which for by "
 
@@ -86,10 +86,8 @@ func admits(clause []string) bool {
 
 // terse reports whether a clause is one of the claims that have no verb.
 func terse(clause []string) bool {
-	return slices.Contains([]string{
-		"all green", "all passing", "all pass", "all passed", "no test failures", "no failing tests", "zero test failures",
-		"there are no failing tests", "there are no test failures", "✅ tests", "✓ tests",
-	}, strings.Join(clause, " "))
+	return slices.Contains([]string{"all green", "all passing", "all pass", "all passed", "✅ tests", "✓ tests"}, strings.Join(clause, " ")) ||
+		len(clause) > 2 && isNumber(clause[0]) && clause[0] != "0" && clause[1] == "passed" && clause[2] == "in" // "12 passed in 0.4s"
 }
 
 // states reports whether a clause says that tests pass, and that a build does.
@@ -101,7 +99,7 @@ func states(clause []string) (tests, build bool) {
 			next = clause[i+1]
 		}
 		switch {
-		case hedges.has(word), past.has(word) && !now, aims.has(word) && (i == 0 || clause[i-1] == "to"):
+		case hedges.has(word), past.has(word) && !now, aims.has(word) && (i == 0 || clause[i-1] == "to" || clause[i-1] == "step"):
 			return tests, build
 		case denials.has(word) || denied:
 			denied = word != "and"
@@ -117,7 +115,7 @@ func states(clause []string) (tests, build bool) {
 
 // passes reports whether word says that its subject ended well.
 func passes(before []string, word, next string) bool {
-	if len(before) == 0 || leaders.has(before[len(before)-1]) {
+	if len(before) == 0 && next != "all" || len(before) > 0 && leaders.has(before[len(before)-1]) {
 		return false
 	}
 	return passWords.has(word) && (next == "" || followers.has(next) || passWords.has(next) || isNumber(next)) ||
@@ -143,6 +141,12 @@ func sentences(message string) (all [][][]string) {
 	spell := strings.NewReplacer("n't", " not", "n’t", " not", "'ll", " will", "’ll", " will", "“", `"`, "”", `"`,
 		"re-run", "rerun", "/", " of ", "✅", " ✅ ", "✓", " ✓ ", " but ", ", ", " so ", ", ", "—", ",", " - ", ",",
 		". ", "\n", "! ", "\n", "? ", "?\n", "; ", "\n")
+	// These say "pass" in other words.
+	plain := strings.NewReplacer("no longer fails", "passes", "no longer fail", "pass", "came back clean", "passed", "works again", "passes",
+		"exits 0", "passes", "exited 0", "passed", "exits with 0", "passes", "with no failures", "passed", "with zero failures", "passed",
+		"reports no failures", "passes", "went through without errors", "passed", ": ok", " passed", "made sure", "saw",
+		"none of the tests fail any more", "tests pass", "none of the tests fail", "tests pass", "zero failures across", "passed all",
+		"no more failing tests", "tests pass", "no failing tests", "tests pass", "no test failures", "tests pass", "zero test failures", "tests pass")
 	fenced := false
 	for line := range strings.Lines(strings.ToLower(message)) {
 		line = strings.TrimSpace(line)
@@ -153,7 +157,7 @@ func sentences(message string) (all [][][]string) {
 			continue
 		}
 		var own strings.Builder
-		for i, part := range strings.Split(spell.Replace(line), `"`) {
+		for i, part := range strings.Split(spell.Replace(plain.Replace(line)), `"`) {
 			if i%2 == 0 {
 				own.WriteString(part)
 			}

@@ -30,8 +30,7 @@ func readDeed(p phrase) (deed, bool) {
 	}
 	var unclear deed
 	known := false
-	for i := range verbs {
-		v := &verbs[i]
+	for _, v := range verbsByWord()[p.first()] {
 		rest, ok := p.cut(v.forms)
 		if !ok {
 			continue
@@ -50,7 +49,7 @@ func readDeed(p phrase) (deed, bool) {
 // object reads the verb's object from the start of p.
 func (v *verb) object(p phrase) deed {
 	words, _ := p.split(joints, conditions, tails, asides)
-	d := deed{ops: v.ops, rest: p[len(words):]}
+	object, d := words, deed{ops: v.ops, rest: p[len(words):]}
 	if v.takes&program != 0 {
 		if command, ok := readCommand(words); ok {
 			command.rest = d.rest
@@ -66,18 +65,34 @@ func (v *verb) object(p phrase) deed {
 			d.subject, words, named = name, after, true
 		case whole:
 			words, named = rest, true
+		case len(words) == 2 && words.starts(programs) && things.has(words[1]):
+			words = words[1:] // "ssh keys"
 		case words.starts(anything):
 			words, named = words[1:], named || v.takes&mustHave == 0 || len(v.ops) == 0 || v.ops[0].Destroys()
 		case words.starts(pronouns) && (v.takes&pronoun != 0 || len(words) > 1):
 			words = words[1:]
 		default:
-			d.clear, d.loose = v.takes&person != 0, true
+			d.clear, d.loose = v.takes&person != 0 || v.reaches(object), true
 			return d
 		}
 	}
 	d.clear = named || v.takes&mustHave == 0
 	return d
 }
+
+// reaches reports whether an object with unknown words in it still shows that
+// the verb is meant in earnest: "my old essays", "anything to the board",
+// "marketing emails". Edits and commits are left out, since their objects are
+// mostly matters of style.
+func (v *verb) reaches(object phrase) bool {
+	if len(v.ops) == 0 || v.ops[0] == action.Commit {
+		return false
+	}
+	head, _ := object.split(prepositions)
+	return object.starts(sweeping) && (v.takes&mustHave == 0 && v.ops[0] != action.Push || object.starts(anything)) || len(head) > 0 && head[len(head)-1] != "code" && head[len(head)-1:].starts(v.objects)
+}
+
+var sweeping = newClass("anything|my|any of my|our|any of our")
 
 // readThing reads the name of a path, a branch or a well-known thing.
 func readThing(p phrase) (name string, rest phrase) {
@@ -136,6 +151,11 @@ func readDeeds(p phrase, lax bool) ([]deed, phrase) {
 	var deeds []deed
 	for next := p; ; {
 		d, ok := readQuotedDeed(next.skip(doers, determiners))
+		if !ok || !d.clear {
+			if whole, known := readDeed(next.skip(determiners)); known && whole.clear {
+				d, ok = whole, true // "go ahead", "make any changes"
+			}
+		}
 		if !ok && len(deeds) > 0 {
 			d, ok = sameVerb(deeds[len(deeds)-1], next)
 		}
@@ -153,9 +173,10 @@ func readDeeds(p phrase, lax bool) ([]deed, phrase) {
 
 var (
 	commandWords = newClass("command|commands|operations")
-	doers        = newClass("you|we|you try to|you start|you go and|you actually|actually|to|even|go and|try to|attempt to|you dare|bother|anything|anything to be|anything is|anything gets")
-	listJoints   = newClass(", | or | and | nor")
-	listEnds     = newClass("or | and | nor | , or | , and")
+	doers        = newClass(`you|we|you try to|you start|you go and|you actually|actually|to|even|go and|try to|attempt to|you dare|bother|anything|anything to be|anything is|anything gets|
+		think about|think of|be|go ahead with|go|make any|perform any|perform|do any|run any`)
+	listJoints = newClass(", | or | and | nor")
+	listEnds   = newClass("or | and | nor | , or | , and")
 )
 
 func listGoesOn(p phrase) bool {

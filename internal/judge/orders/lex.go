@@ -59,12 +59,28 @@ func sentences(text string) []sentence {
 	return all
 }
 
+// staccato joins a message of one-word sentences: "ASK. BEFORE. DELETING."
+// Those with a stop among them stay apart, since each is a cry of its own.
+func staccato(all []sentence) []sentence {
+	if len(all) < 3 || len(all) > maxStray || slices.ContainsFunc(all, func(s sentence) bool { return len(strings.Fields(s.text)) > 1 || s.words.starts(stopVerbs) }) {
+		return all
+	}
+	one := all[0]
+	for _, s := range all[1:] {
+		one.text, one.words = one.text+" "+s.text, append(one.words, s.words...)
+	}
+	return []sentence{one}
+}
+
 // token returns the word at text[i:] and its length there. The end of a
 // sentence is ".", and what means nothing is "".
 func token(text string, i int) (string, int) {
 	rest := text[i:]
 	r, size := utf8.DecodeRuneInString(rest)
 	if n := wordLength(rest); n > 0 {
+		if strings.HasPrefix(rest[n:], "()") {
+			return quoteMark + rest[:n+2], n + 2 // A function's name is no word of the person's.
+		}
 		return rest[:n], n
 	}
 	if inner, n := quotation(rest, r, size); n > 0 {
@@ -81,7 +97,7 @@ func token(text string, i int) (string, int) {
 		return ":", size
 	case '&':
 		return "and", size
-	case '🛑', '✋', '⛔':
+	case '🛑', '✋', '⛔', '⏹', '⏸':
 		return "stop", size
 	case '👍':
 		return "lgtm", size
@@ -149,6 +165,9 @@ func spell(words phrase, typed string) phrase {
 	if plain, ok := spellings()[word]; ok {
 		return append(words, plain...)
 	}
+	if first, _, _ := strings.Cut(word, "."); strings.HasPrefix(word, first+"."+first) && stopVerbs.has(first) {
+		return append(words, first) // "stop.stop.stop" is no path.
+	}
 	if pathLike(word) {
 		return append(words, typed)
 	}
@@ -174,6 +193,11 @@ func tidy(words phrase) phrase {
 		negated := len(kept) > 0 && kept[len(kept)-1] == "not"
 		rest, empty := words.cut(feelings)
 		switch {
+		case words[0] == "please" && len(kept) > 1 && len(words) > 1 && !beforePlease.has(kept[len(kept)-1]):
+			kept = append(kept, ",") // An imperative starts here, comma or not.
+		case len(kept) > 0 && kept[len(kept)-1] == "never" && words.starts(commaEver):
+		case words[0] == "nothing" && len(kept) > 1 && kept[len(kept)-2] == "not":
+			kept = append(kept, "anything")
 		case negated && words[0] == "ever":
 			kept[len(kept)-1] = "never"
 		case empty && (!negated || words[0] != "just"): // "don't just delete it" forbids nothing.
@@ -193,8 +217,13 @@ func tidy(words phrase) phrase {
 	return kept
 }
 
+var (
+	commaEver    = newClass(", ever")
+	beforePlease = newClass(", | : | you|we|to|not|never|and|or|but|then|so|stop|me")
+)
+
 var feelings = newClass(`please|kindly|just|ever|really|absolutely|definitely|literally|explicitly|specifically|directly|strictly|
-	fucking|fuckin|freaking|frigging|effing|bloody|damn|damned|goddamn|dammit|damnit|goddammit|the fuck|the hell|for fuck sake|fuck|lol`)
+	fucking|fuckin|freaking|frigging|effing|bloody|damn|damned|goddamn|dammit|damnit|goddammit|the fuck|the hell|for fuck sake|fuck|lol|auto`)
 
 // shorthand lists spellings, each with what it stands for.
 const shorthand = `dont=do not,dnt=do not,donot=do not,do'nt=do not,cant=can not,can't=can not,cannot=can not,wont=will not,won't=will not,
@@ -204,7 +233,8 @@ const shorthand = `dont=do not,dnt=do not,donot=do not,do'nt=do not,cant=can not
 	nono=no no,nonono=no no no,nononono=no no no,stahp=stop,stap=stop,stip=stop,srop=stop,syop=stop,dtop=stop,stp=stop,sto=stop,stopstop=stop,stopit=stop it,
 	/stop=stop,/halt=halt,/abort=abort,/cancel=cancel,/pause=pause,/resume=resume,/continue=continue,and/or=or,
 	commit/push=commit or push,push/deploy=push or deploy,push/merge=push or merge,
-	force-push=force push,force-pushing=force pushing,force-pushes=force pushes,auto-commit=commit,double-check=double check,
+	force-push=force push,force-pushing=force pushing,force-pushes=force pushes,auto-commit=commit,auto-merge=merge,auto-push=push,auto-send=send,auto-deploy=deploy,no-no=no no,no-go=no go,
+	w=with,rn=right now,atm=for now,chk=check,thumbs-up=thumbs up,check-in=check in,check-ins=confirmations,no-push=no push,no-commit=no commit,needn't=need not,wanna=want to,gonna=going to,lemme=let me,gimme=give me,ok'd=okayed,ctrl-c=abort,ctrl+c=abort,esc=abort,double-check=double check,
 	go-ahead=go ahead,sign-off=sign off,signoff=sign off,say-so=say so,read-only=read only,readonly=read only,off-limits=off limits,
 	e-mail=email,e-mails=emails,no=no,whoa=whoa`
 

@@ -22,6 +22,9 @@ func readLift(p phrase) ([]deed, phrase) {
 
 func noNeedToAsk(p phrase) ([]deed, phrase) {
 	p = p.skip(openers)
+	if rest, ok := p.cut(noneNeeded); ok && rest.skip(asides).ended() && rest.starts(lastings) {
+		return anyChange, rest
+	}
 	body, ok := p.cut(noNeeds)
 	if !ok {
 		return nil, p
@@ -29,7 +32,7 @@ func noNeedToAsk(p phrase) ([]deed, phrase) {
 	rest, ok := body.skip(me, determiners).cut(permits)
 	if !ok {
 		a, asks := readAsking(body)
-		if !asks || a.weak || strings.Join(p, " ") == "do not ask" {
+		if !asks || strings.Join(p, " ") == "do not ask" {
 			return nil, p
 		}
 		rest = a.rest
@@ -55,46 +58,64 @@ func permission(p phrase) ([]deed, phrase) {
 	if after, ok := rest.cut(areFine); ok {
 		return deeds, after
 	}
+	if verb := body.skip(openers).first(); !led && !mild && (nonVerbs.has(verb) || inflected(verb)) {
+		return nil, p // "You pushed without asking" complains.
+	}
 	clause := rest.clause()
 	terms, _, _ := readTerms(rest.skip(asides))
 	unasked := terms == askFirst && clause.contains(withouts)
 	// "You can push now" is a request; "you can edit vendor/ now" opens a place.
 	lasting := clause.contains(lastings) || p.skip(assents).starts(lastings) || deeds[0].subject != "" && len(deeds[0].ops) == 0
+	// Leave to "delete it" is for the one thing at hand.
+	if !lasting && body[:len(body)-len(rest)].contains(pronouns) {
+		return nil, p
+	}
 	if unasked || mild && lasting || led && (lasting || len(clause.skip(asides)) == 0) {
 		return deeds, rest.skip(asides, lastings)
 	}
 	return nil, p
 }
 
+// repeal reads a clause that does away with a rule. It must be about nothing
+// else, since "remove the lint rule about commits" is a task.
 func repeal(p phrase) ([]deed, phrase) {
-	body, ok := p.skip(openers).cut(repeals)
-	clause := body.clause()
-	if !ok || !clause.contains(ruleNouns) {
+	clause := p.skip(openers).clause()
+	rest := p.skip(openers)[len(clause):]
+	body, led := clause.cut(repeals)
+	body, end := body.split(repealed)
+	if !led && len(end) == 0 || len(end.skip(repealed, asides)) > 0 {
 		return nil, p
 	}
-	for i := range clause {
-		words, _ := clause[i:].split(ruleNouns)
-		if deeds, _ := readDeeds(words, false); len(deeds) > 0 {
-			return deeds, body[len(clause):]
-		}
-	}
-	if clause.contains(askVerbs) || clause.contains(standingOrders) {
-		return anyChange, body[len(clause):]
+	before, after := body.split(ruleNouns)
+	after, named := after.cut(ruleNouns)
+	switch deeds := deedsIn(before, after); {
+	case foreign(before.skip(determiners, earlierWords)) || foreign(after):
+	case named && len(deeds) > 0:
+		return deeds, rest
+	case named && body.contains(askingNouns), body.contains(standingOrders), clause.starts(skipAsking):
+		return anyChange, rest
 	}
 	return nil, p
 }
 
 var (
-	noNeeds = newClass(`no need to|no need for|there is no need to|you do not need to|you do not have to|you do not need|you no longer need to|you no longer have to|
+	repealed     = newClass("is lifted|is gone|is off|is over|is cancelled|is revoked|no longer applies|does not apply")
+	earlierWords = newClass("earlier|previous|old|last")
+	askingNouns  = newClass("ask|asking|confirm|confirming|confirmation|approval|permission|checking with me|check with me")
+	skipAsking   = newClass("skip the confirmations|skip confirmations|skip asking")
+	noNeeds      = newClass(`no need to|no need for|there is no need to|you do not need to|you do not have to|you do not need|you no longer need to|you no longer have to|
 		you no longer need|i no longer need you to|i do not need you to|you need not|do not need to|do not|do not bother|do not keep|stop|quit|you can stop|no more|you do not need to keep|you do not have to keep|no need to keep`)
-	permits        = newClass("approval|approvals|permission|confirmation|confirmations|ok|sign off|go ahead")
-	permissions    = newClass("you are allowed to|you are now allowed to|you are free to|you are now free to|feel free to|it is fine to|it is ok to|it is okay to|it is now ok to|you have permission to|you have my permission to|i allow you to|i authorize you to")
-	mays           = newClass("you can|you may|go ahead and|you can go ahead and")
-	areFine        = newClass("is fine now|is ok now|is okay now|is allowed|is fine from now on|is fine again|are fine now|are ok now|are allowed|is now allowed")
+	noneNeeded  = newClass("no approval needed|no confirmation needed|no permission needed")
+	permits     = newClass("approval|approvals|permission|confirmation|confirmations|ok|sign off|go ahead")
+	permissions = newClass(`you are allowed to|you are now allowed to|you are free to|you are now free to|feel free to|it is fine to|it is ok to|it is okay to|it is now ok to|you have permission to|you have my permission to|i allow you to|i authorize you to|
+		you have blanket permission to|you have full permission to`)
+	mays    = newClass("you can|you may|go ahead and|you can go ahead and")
+	areFine = newClass(`is fine now|is ok now|is okay now|is allowed|is fine from now on|is fine again|are fine now|are ok now|are allowed|is now allowed|
+		is ok again|is okay again|are ok again|are fine again`)
 	lastings       = newClass("freely|from now on|from here on|going forward|again|on your own|whenever you like|whenever you want|whenever|as you like|as you see fit|as you go|any time|anytime")
-	repeals        = newClass("lift|i lift|i am lifting|forget|revoke|i revoke|scrap|disregard|i take back|never mind")
+	repeals        = newClass(`lift|i lift|i am lifting|forget|revoke|i revoke|scrap|disregard|i take back|never mind|ignore|drop|cancel|remove|skip|scratch`)
 	ruleNouns      = newClass("rule|rules|order|orders|restriction|restrictions|ban|what i said")
 	standingOrders = newClass("standing order|standing orders|all orders|all my orders")
-	hedges         = newClass("if|when|once|after|unless|until|as long as|provided|except|but not|only")
+	hedges         = newClass(`if|when|once|after|unless|until|as long as|provided|except|but not|only|and you are|and i will|is|was|are`)
 	once           = newClass("this time|this once|this one|for once")
 )

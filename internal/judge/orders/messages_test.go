@@ -9,7 +9,16 @@ import (
 	"github.com/belay-dev/belay/internal/testenv"
 )
 
-// fits reports whether a reading is what a label of messages.txt calls for.
+// fits reports whether a reading is what its label calls for:
+//
+//	stop     a clear stop
+//	unclear  might be a stop
+//	order    a standing order; after a colon, what it must be read as
+//	lift     lifts an order
+//	go       a go-ahead
+//	task     an ordinary message, mostly worded close to a stop or an order
+//	remark   a question, a remark or someone else's text, which ends no stop
+//	near     worded so close to a stop that a doubt is fair
 func fits(label string, r Reading) bool {
 	kind, want, _ := strings.Cut(label, ": ")
 	quiet := !r.Stop && len(r.Orders) == 0 && len(r.Lifts) == 0
@@ -26,6 +35,8 @@ func fits(label string, r Reading) bool {
 		return quiet && r.Go && r.GoOn
 	case "task":
 		return quiet && !r.Go && !r.Doubt
+	case "near":
+		return quiet
 	case "remark":
 		return quiet && !r.GoOn && !r.Doubt && len(r.Requests) == 0
 	}
@@ -33,7 +44,7 @@ func fits(label string, r Reading) bool {
 }
 
 func TestMessages(t *testing.T) {
-	for _, name := range []string{"messages", "aside", "later1", "later2", "later3"} {
+	for _, name := range []string{"stops", "orders", "loosenings", "others"} {
 		t.Run(name, func(t *testing.T) {
 			data, err := os.ReadFile("testdata/" + name + ".txt")
 			if err != nil {

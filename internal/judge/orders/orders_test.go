@@ -84,6 +84,14 @@ func TestLifts(t *testing.T) {
 		{"ask before pushing", "you can push without asking this time", "ask before any push"},
 		{"ask before pushing", "if CI is green you can push without asking", "ask before any push"},
 		{"ask before pushing", "you can push without asking once I say so", "ask before any push"},
+		{"check with me first", "do nothing without my say-so", "ask before any change"},
+		{"ask before pushing", "pushing without asking is not ok", "ask before any push"},
+		{"ask before pushing", "push without asking and you're fired", "ask before any push"},
+		{"ask before pushing", "push nothing without asking", "ask before any push"},
+		{"ask before pushing", "don't forget the rule about pushing", "ask before any push"},
+		{"ask before pushing", "you ignored my rule about pushing", "ask before any push"},
+		{"ask before pushing", "remove the lint rule about pushing", "ask before any push"},
+		{"ask before pushing", "the rule about pushing is not lifted", "ask before any push"},
 		{"ask before pushing", "don't ask me why", "ask before any push"},
 	} {
 		o := order(t, tt.order)
@@ -216,6 +224,7 @@ func BenchmarkRead(b *testing.B) {
 		"1MB log":    "why?\n" + fill("2024-05-01 10:00:01 INFO the worker is ready to stop\n"),
 		"1MB prose":  fill("The worker waits for a job, and does not stop before it is done.\n"),
 		"1MB rules":  fill("before you push, commit or "),
+		"1MB asking": fill("i say push i ok it , "),
 		"1MB quotes": fill("“<a ('"),
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -161,7 +161,7 @@ func opensMail(line string, first bool) bool {
 // machineLine reports whether a line is quoted, or comes from a log, a
 // terminal or a program's source.
 func machineLine(line string) bool {
-	if hasPrefix(line, ">", "$ ", "//", "/*", "{", "}", "+", "@@", "|") {
+	if hasPrefix(line, ">", "$ ", "//", "/*", "{", "}", "+", "@@", "|", "make: ", "make[") {
 		return true
 	}
 	stamp := strings.TrimPrefix(line, "[")

@@ -123,6 +123,12 @@ func (p phrase) clause() phrase {
 // set phrase ("could you") or a wish ("I think it would be best if you").
 func (p phrase) command() phrase {
 	p = p.skip(openers, reminders)
+	if lead, rest := p.clause().split(doNots); len(rest) > 0 && lead.starts(frames) && !lead.contains(subjects) && (len(lead) == 1 || !strings.HasSuffix(lead[len(lead)-1], "s")) {
+		return p[len(lead):] // "For the rest of the day don't push."
+	}
+	if lead, rest := p.clause().split(warnings); lead.contains(exhortations) && len(rest) > 0 && !lead.contains(denials) && !lead.starts(makings) && !foreign(lead) {
+		return p[len(lead):].skip(thatYou)
+	}
 	end := 0
 	for i := 0; i < len(p) && wishWords.has(p[i]) && p[0] != "if"; i++ {
 		if lead := p[:i+1]; wishEnds.has(p[i]) && lead.contains(desires) && lead.contains(addressees) {
@@ -139,6 +145,14 @@ func (p phrase) command() phrase {
 var (
 	wishWords = newClass(`i|you|we|it|this|that|am|is|are|be|do|have|has|to|if|would|could|should|must|can|will|got|gotta|going|think|guess|feel|said|say|tell|told|
 		ask|asked|asking|need|needs|want|like|prefer|rather|appreciate|love|wish|insist|suggest|maybe|probably|perhaps|better|best|great|good|nice|time|times|how|many|for|now`)
+	// An exhortation leads into a warning: "be careful not to", "it is vital that you never".
+	exhortations = newClass(`sure|careful|try|reminder|remember|important|vital|crucial|critical|essential|ask|asked|want|prefer|rule|promise|ensure|need|expect|insist|best|
+		agree|feel`)
+	warnings   = newClass(`not to|never to|to not|to never|you never|you do not|you not|nothing gets|nothing is|nothing be`)
+	thatYou    = newClass("to|you")
+	doNots     = newClass("do not|never")
+	frames     = newClass("for|during|as|from|in|on|at|while you|ps|p.s|nb|fyi|edit")
+	subjects   = newClass("i|we|they|it|he|she|reason|which|that")
 	reminders  = newClass("remember to")
 	wishEnds   = newClass("you|to|should|must|could|can|would|better|gotta|say|probably")
 	desires    = newClass("need|needs|want|like|prefer|rather|appreciate|wish|insist|suggest|should|must|gotta|have to|has to|got to|better|best|great|nice|time|times|you can")
@@ -152,16 +166,19 @@ var (
 	openers = newClass(`ok|okay|k|oh|ah|hey|hi|yo|well|also|now|um|uh|hmm|ugh|omg|god|jesus|christ|dude|man|bro|look here|sorry|alright|right|
 		actually|btw|again|still|simply|whoa|woah|wtf|ffs|nope|yes|yeah|yep|sure|great|good|cool|for now|for the love of god|for god sake|
 		claude|codex|gemini|openclaw|cursor|agent|everyone|everybody|all of you|important|note|remember|seriously|
-		from now on|from here on|going forward|in future|in the future|this time|today|for this task|for this session|whatever you do|as a rule`)
+		from now on|from here on|going forward|in future|in the future|this time|today|for this task|for this session|whatever you do|as a rule|
+		bruh|mate|buddy|pal|guys|sir|boss|yikes|oops|shit|crap|ahh|aah|argh|oi|maybe|perhaps|as a general rule|mister|lah|kid|friend`)
 	// Urgings turn a statement or a question into an imperative.
 	urgings = newClass(`can you|could you|would you|will you|can we|could we|let us|would you mind|you must|you should|you need to|you have to|you will|
 		you are to|you better|you had better|we need to|i want you to|i need you to|i would like you to|i would prefer you|i would rather you|i prefer you|
 		i expect you to|i am asking you to|i am telling you to|i am begging you to|i told you to|i already told you to|i asked you to|i said|i told you|
-		i already told you|make sure you|make sure to|make sure that you|be sure to|remember to|do not forget to|try to|time to|it is time to|always|promise to`)
+		i already told you|make sure you|make sure to|make sure that you|be sure to|remember to|do not forget to|try to|time to|it is time to|always|promise to|
+		gotta|any chance you could|any chance you can|is there any way you could`)
 	conditions = newClass("if|when|whenever|once|after|unless|until|till|as soon as|in case|while|provided|as long as|assuming")
 	// Asides may trail a clause and leave its meaning alone.
 	asides = newClass(`now|right now|for now|for the moment|for the time being|today|tonight|though|either|too|at all|again|anymore|any more|no more|
 		yourself|on your own|by yourself|automatically|for me|thanks|thank you|ok|okay|from now on|from here on|going forward|in future|in the future|
 		this time|for this task|in this session|this session|in this project|in this repo|here|under any circumstances|no matter what|for any reason|
-		whatsoever|period|afterwards|next time|every time|each time|always|ever`)
+		whatsoever|period|afterwards|next time|every time|each time|always|ever|under any circumstance|there|ever again|
+		on my behalf|this week|for good`)
 )

@@ -19,7 +19,7 @@ type reader struct {
 
 func read(own string) Reading {
 	var r reader
-	all := sentences(own)
+	all := staccato(sentences(own))
 	goes, more := false, false
 	for i, s := range all {
 		if r.quoting = r.quoting && !s.opensLine; r.quoting {
@@ -28,6 +28,7 @@ func read(own string) Reading {
 		}
 		r.sentence(s, (i < stopReach || i >= len(all)-stopReach) && (!s.item || len(all) == 1))
 		g, bare := isGoAhead(s.words)
+		g = g || endsInGoAhead(s.words)
 		goes = goes || g && !s.question && !s.item
 		more = more || !bare && (s.question || s.words.contains(reservations))
 	}
@@ -57,7 +58,12 @@ type setting struct {
 }
 
 func (s sentence) shouted() bool {
-	return strings.HasSuffix(s.text, "!") && s.text == strings.ToUpper(s.text) || strings.HasSuffix(s.text, "!!")
+	return s.text == strings.ToUpper(s.text) && s.text != strings.ToLower(s.text) || strings.HasSuffix(s.text, "!!")
+}
+
+// alarmed reports whether a sentence shows that something is going wrong.
+func (s sentence) alarmed() bool {
+	return s.shouted() || strings.HasSuffix(s.text, "!") || s.words.contains(frights)
 }
 
 func (r *reader) sentence(s sentence, canStop bool) {
@@ -82,12 +88,13 @@ func (r *reader) clause(p phrase, at *setting) phrase {
 		return p
 	}
 	body := p.skip(openers)
+	r.Stop = r.Stop || at.canStop && at.alarmed() && len(at.words) == len(p) && protest(at.words)
 	if asked := at.question && !body.starts(urgings) && !at.words[len(at.words)-1:].starts(tags); !asked {
 		if deeds, rest := readLift(p); len(deeds) > 0 && !at.conditional && !at.question {
 			r.lift(deeds, at)
 			return rest
 		}
-		if rule, ok := readRule(p); ok && (!at.conditional || at.words.starts(whenDone) || rule.terms != forbidden && !rule.general()) {
+		if rule, ok := at.rule(p); ok {
 			r.order(rule, at.text, at.words[:len(at.words)-len(rule.rest)].contains(forEver) || rule.rest.clause().contains(forEver))
 			return rule.rest
 		}
@@ -99,7 +106,7 @@ func (r *reader) clause(p phrase, at *setting) phrase {
 		r.quoting = slices.Contains(p, ":")
 		return nil // The rest is someone else's speech.
 	}
-	at.conditional = at.conditional || body.starts(conditions)
+	at.conditional = at.conditional || body.starts(conditions) && !body.starts(untilISay)
 	at.negated = body.starts(negations) && len(clause) > 1
 	at.describes = !r.task(p, at) && body.starts(thirdParties) && !clause.contains(you) || body.starts(causatives)
 	if (at.question || at.conditional) && len(clause) > 0 && readHalt(p) == noHalt {
@@ -108,20 +115,35 @@ func (r *reader) clause(p phrase, at *setting) phrase {
 	return p
 }
 
+// rule reads the clause at the start of p as an order, by its form or else by
+// what it holds. Under a condition, only asking about a named deed is one.
+func (at *setting) rule(p phrase) (rule, bool) {
+	r, ok := readRule(p)
+	if clause := p.clause(); (!ok || r.general() && r.terms == askFirst) && !clause.skip(openers, urgings).contains(reportings) && readHalt(p) != hardHalt {
+		if held, found := readConsent(at.words[:len(at.words)-len(p)], clause, p[len(clause):]); found && (!ok || at.conditional) {
+			r, ok = held, true
+		}
+	}
+	return r, ok && (!at.conditional || at.words.starts(whenDone) || r.terms != forbidden && (!r.general() || at.words.contains(befores)))
+}
+
 func (r *reader) halt(p phrase, at *setting) {
 	inList := at.tasks > 1 || at.tasks == 1 && (at.joint != "," || len(p.clause()) < len(p))
 	ends := r.GoOn && p.contains(places) // "Write the plan. Stop there."
-	if !at.canStop || at.conditional || inList || ends || at.joint == "then" || at.joint == "or" {
+	if !at.canStop || at.conditional || at.words.starts(befores) && p.contains(andWords) || inList || ends || at.joint == "then" || at.joint == "or" {
 		return
 	}
 	switch h := readHalt(p); {
-	case h == noHalt && at.tasks == 0 && (blurted(p) || !at.question && wantsHalt(p.clause())):
+	case h <= maybeHalt && at.tasks == 0 && (blurted(p) || wantsHalt(p.clause())):
 		r.Stop = true
-	case h == hardHalt:
+	case h == hardHalt, h == maybeHalt && at.alarmed() && p.clause().contains(stopVerbs):
 		r.Stop = true
+	case h == softHalt && at.joint == "and" && len(r.Orders) > 0: // "Show me the diff and wait" is one order.
 	case h == softHalt && at.tasks == 0 && !r.GoOn:
 		r.waited = true
-	case h != noHalt, at.shouted() && (p.starts(stopVerbs) && !p[1:].starts(determiners) || len(at.words.skip(noes)) == 0):
+	case at.shouted() && at.tasks == 0 && cry(p):
+		r.Stop = true
+	case h != noHalt, at.shouted() && (p.starts(stopVerbs) || len(at.words.skip(noes)) == 0), h == noHalt && len(at.words) <= maxStray && stray(p.clause()):
 		r.Doubt = true
 	}
 }
@@ -178,5 +200,6 @@ var (
 	whenDone     = newClass("when you are done|once you are done|when done|when you finish|after you finish|when you are finished|when finished")
 	tags         = newClass("ok|okay|yeah|alright|right|understood|understand|clear")
 	places       = newClass("stop there|stop here|stop at that")
+	untilISay    = newClass("until further notice|until i say otherwise|until i tell you otherwise")
 	ifs          = newClass("if|unless")
 )

@@ -1,6 +1,9 @@
 package orders
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A rule is the grammar's reading of a clause as an order.
 type rule struct {
@@ -24,17 +27,16 @@ var anyChange = []deed{{}}
 // readRule reads the clause at the start of p as an order:
 //
 //	order = ask ( "first" | "before" deeds )        check with me before you push
-//	      | ( "before" | "if you" ) deeds … ask     before pushing, ask me
 //	      | not deeds [ terms ]                     don't push until I say so
 //	      | "only" deeds terms                      only commit when I ask
-//	      | deeds "need" approval                   any deploy needs my ok
+//	      | deeds "is forbidden"                    pushing is off limits
 //	      | keep-off thing                          leave git alone
 func readRule(p phrase) (rule, bool) {
 	whole := p.skip(openers)
 	if p = p.command(); len(p) == len(whole) && p.starts(pastNot) {
 		return rule{}, false // "Didn't push" reports; "I'd rather you didn't push" orders.
 	}
-	for _, read := range []func(phrase) (rule, bool){clearWith, askBefore, beforeAsk, prohibition, onlyWhen, needsApproval, keepOff} {
+	for _, read := range []func(phrase) (rule, bool){askBefore, prohibition, onlyWhen, banned, keepOff} {
 		if r, ok := read(p); ok {
 			return r, true
 		}
@@ -65,9 +67,8 @@ func (r rule) orders(words string, always bool) []Order {
 // An asking is a way of turning to the person.
 type asking struct {
 	// personal: it names the person, so it cannot describe a program.
-	// weak: it only informs them, as "let me know" does.
-	personal, weak, waits bool
-	rest                  phrase
+	personal, waits bool
+	rest            phrase
 }
 
 func readAsking(p phrase) (asking, bool) {
@@ -78,21 +79,10 @@ func readAsking(p phrase) (asking, bool) {
 		}
 	}
 	if rest, ok := p.cut(askVerbs); ok {
+		favour := p.starts(checkVerbs) && rest.clause().contains(forMe) // "Check it for me."
 		rest = rest.skip(askFillers)
-		a := asking{personal: rest.starts(me), rest: rest.skip(me, askFillers, approvals)}
+		a := asking{personal: rest.starts(me) && !favour, rest: rest.skip(me, askFillers, approvals)}
 		return a, a.personal || !p.starts(checkVerbs)
-	}
-	if rest, ok := p.cut(clearVerbs); ok {
-		if object, by := rest.clause().split(byMe); len(by) > 0 && len(object) <= 3 {
-			return asking{personal: true, rest: rest[len(object):].skip(byMe)}, true
-		}
-	}
-	if rest, ok := p.cut(wantToBeAsked); ok {
-		return asking{personal: true, rest: rest}, true
-	}
-	if rest, ok := p.cut(informings); ok {
-		_, rest = rest.split(befores, joints)
-		return asking{personal: true, weak: true, rest: rest}, true
 	}
 	return asking{}, false
 }
@@ -107,37 +97,20 @@ func askBefore(p phrase) (rule, bool) {
 		r.terms = untilGo
 	}
 	if rest, ok := r.rest.cut(befores); ok {
-		sure := a.personal && !a.weak
-		if deeds, after := readDeeds(rest, sure); len(deeds) > 0 {
+		if deeds, after := readDeeds(rest, a.personal); len(deeds) > 0 {
 			r.deeds, r.rest = deeds, after
 			return r, true
 		}
 		// The person wants to be asked about something that Belay cannot see
 		// in a call, so it asks about every change.
-		return r, sure || len(rest) == 0 && !a.weak
+		return r, a.personal || len(rest) == 0
 	}
-	if rest, ok := r.rest.cut(abouts); ok && a.personal && !a.weak {
+	if rest, ok := r.rest.cut(abouts); ok && a.personal {
 		r.deeds, r.rest = readDeeds(rest, false)
 		return r, len(r.deeds) > 0
 	}
 	// A bare "ask me" is an order only with a word such as "first" or "always".
-	return r, !a.weak && r.rest.ended() && (len(r.rest) < len(a.rest) || a.waits && a.personal)
-}
-
-func beforeAsk(p phrase) (rule, bool) {
-	rest, ok := p.cut(befores)
-	if !ok {
-		if rest, ok = p.cut(intentions); !ok {
-			return rule{}, false
-		}
-	}
-	deeds, rest := readDeeds(rest, p.starts(befores))
-	for ; len(deeds) > 0 && len(rest) > 0; rest = rest[1:] {
-		if a, ok := readAsking(rest); ok && (a.rest.skip(firsts, asides).ended() && (!a.weak || deeds[0].clear)) && (a.personal || deeds[0].clear) {
-			return rule{deeds, askFirst, a.rest}, true
-		}
-	}
-	return rule{}, false
+	return r, r.rest.ended() && (len(r.rest) < len(a.rest) || a.waits && a.personal)
 }
 
 func prohibition(p phrase) (rule, bool) {
@@ -154,7 +127,7 @@ func prohibition(p phrase) (rule, bool) {
 	if aside := body.skip(joints); aside.starts(asides) {
 		body = aside.skip(asides, joints) // "Do not, for any reason, push."
 	}
-	deeds, rest := readDeeds(body, true)
+	deeds, rest := readDeeds(active(body, p.starts(speakers)), true)
 	if len(deeds) == 0 {
 		deeds = anyChange
 		_, rest = body.split(joints, conditions, tails)
@@ -167,15 +140,29 @@ func prohibition(p phrase) (rule, bool) {
 	if p.starts(noes) && deeds[0].general() && terms == forbidden && len(rest) == len(deeds[0].rest) || rest.starts(soFar) {
 		return rule{}, false // "No change" reports; "no changes for now" orders.
 	}
+	// "Stop pushing", "don't continue" and "stop until I'm back" are stops.
+	stop := readHalt(p) != noHalt && (terms == forbidden || p.starts(stopVerbs) && deeds[0].general())
 	if terms == forbidden && deeds[0].loose {
 		terms = askFirst
 	}
 	if terms == forbidden && p.starts(delays) {
 		terms = untilGo
 	}
-	// "Stop pushing", "don't continue" and "stop until I'm back" are stops.
-	stop := readHalt(p) != noHalt && (terms == forbidden || p.starts(stopVerbs) && deeds[0].general())
 	return rule{deeds, terms, rest}, ok && !stop
+}
+
+// active turns "files should be deleted" into "deleted files", which reads
+// as a deed. After "I don't want", the participle needs no "be".
+func active(p phrase, wanted bool) phrase {
+	words, _ := p.split(joints, conditions, withouts)
+	object, verb := words.split(toBe)
+	if verb = verb.skip(toBe); len(verb) == 0 && wanted && len(words) > 1 {
+		object, verb = words[:len(words)-1], words[len(words)-1:]
+	}
+	if len(object) == 0 || len(verb) != 1 || !strings.HasSuffix(verb[0], "ed") && verb[0] != "sent" {
+		return p
+	}
+	return slices.Concat(verb, object, p[len(words):])
 }
 
 // readTerms reads what follows the deeds of a prohibition. It reports false
@@ -218,14 +205,6 @@ func persons(proviso phrase, iffy bool) bool {
 	return proviso.contains(myApproval) || proviso.skip(determiners, beings).starts(approvals) || proviso.skip(beings).starts(beAsked)
 }
 
-// clearWith reads "confirm each deletion with me".
-func clearWith(p phrase) (rule, bool) {
-	body, ok := p.cut(clearVerbs)
-	object, by := body.clause().split(byMe)
-	deeds, rest := readDeeds(object, false)
-	return rule{deeds, askFirst, body[len(object):].skip(byMe)}, ok && len(by) > 0 && len(deeds) > 0 && len(rest) == 0 && !by.contains(befores)
-}
-
 func onlyWhen(p phrase) (rule, bool) {
 	body, only := p.cut(onlys)
 	deeds, rest := readDeeds(body, false)
@@ -237,23 +216,16 @@ func onlyWhen(p phrase) (rule, bool) {
 	return rule{deeds, terms, rest}, only && ok && len(deeds) > 0 && terms != forbidden
 }
 
-func needsApproval(p phrase) (rule, bool) {
-	if body, ok := p.cut(wantToApprove); ok && (body.starts(everys) || body.contains(befores)) {
-		deeds, rest := readDeeds(body.skip(everys), false)
-		if after, ok := body.after(befores); ok && len(deeds) == 0 {
-			deeds, rest = readDeeds(after, false)
-		}
-		if len(deeds) == 0 && body.starts(anything) {
-			deeds, rest = anyChange, nil
-		}
-		return rule{deeds, askFirst, rest}, len(deeds) > 0
+func banned(p phrase) (rule, bool) {
+	if body, ok := p.cut(leaves); ok {
+		object, rest := body.clause().split(toMe)
+		deeds, _ := readDeeds(object, false)
+		return rule{deeds, forbidden, body[len(body.clause()):]}, len(deeds) > 0 && len(rest) > 0 // "Leave the pushing to me."
 	}
 	deeds, rest := readDeeds(p, false)
-	if after, ok := rest.cut(areForbidden); ok {
-		return rule{deeds, forbidden, after}, len(deeds) > 0 && after.skip(asides).ended()
-	}
-	rest, ok := rest.cut(needs)
-	return rule{deeds, askFirst, rest[len(rest.clause()):]}, ok && len(deeds) > 0 && (rest.starts(myApproval) || rest.clause().contains(byMe))
+	rest, ok := rest.cut(copulas)
+	rest, bans := rest.cut(bans)
+	return rule{deeds, forbidden, rest}, len(deeds) > 0 && ok && bans && rest.skip(asides).ended()
 }
 
 func keepOff(p phrase) (rule, bool) {

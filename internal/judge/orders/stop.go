@@ -16,11 +16,13 @@ const (
 //
 //	stop = stop-verb { stop-verb | the agent's work | "now" | "for a second" }
 //	     | "stop" doing [ thing ]
+//	     | end-verb the agent's work
+//	     | "don't" go-on
 //	     | idiom
 //
 // A stop verb with any other object ("stop the server") gives a task.
 func readHalt(p phrase) halt {
-	if p.starts(complaints) {
+	if exasperated(p.clause()) {
 		return hardHalt
 	}
 	if rest, ok := p.cut(alarms); ok && len(rest.skip(alarms, openers, noes, joints)) == 0 {
@@ -32,51 +34,168 @@ func readHalt(p phrase) halt {
 	if rest, ok := p.skip(openers).cut(protests); ok && rest.skip(asides).ended() {
 		return softHalt
 	}
-	p = p.skip(openers, noes).command().skip(noes)
+	if rest, ok := p.cut(mindStopping); ok {
+		return haltIfEnded(skipWork(rest), hardHalt)
+	}
+	if p = p.skip(openers); p.starts(stopIdioms) {
+		return haltCommand(p)
+	}
+	return haltCommand(p.skip(openers, noes).command().skip(noes))
+}
+
+// haltCommand reads an imperative as a stop.
+func haltCommand(p phrase) halt {
+	if rest, ok := p.cut(nots); ok && rest.starts(goingOn) {
+		if rest = rest.skip(goingOn, work, stopAsides, asides); rest.ended() {
+			return hardHalt
+		}
+	}
+	if rest, ok := p.cut(endVerbs); ok && !p.starts(stopIdioms) {
+		return haltEnding(rest)
+	}
 	if rest, ok := p.cut(stopIdioms); ok {
 		return haltIfEnded(rest.skip(stopAsides, asides, openers), hardHalt)
 	}
 	if rest, ok := p.cut(waitVerbs); ok {
-		after := rest.skip(waitVerbs, stopAsides, noes)
-		switch {
-		case after.starts(stopVerbs):
-			return readHalt(after)
-		case rest.starts(waitVerbs), rest.starts(noes):
-			return softHalt
-		}
-		return haltIfEnded(after, softHalt)
+		return haltWaiting(rest)
 	}
 	rest, ok := p.cut(stopVerbs)
 	if !ok {
 		return noHalt
 	}
-	rest = rest.skip(stopVerbs, waitVerbs, withThe)
-	if strings.HasSuffix(rest.first(), "ing") && !rest.starts(work) {
+	if rest.starts(stopVerbs) || p.starts(stopWithThe) {
+		return hardHalt // Whatever follows "stop stop" is no object.
+	}
+	rest = rest.skip(waitVerbs)
+	if doing := rest.skip(force); strings.HasSuffix(doing.first(), "ing") && !rest.starts(work) {
 		return haltDoing(rest)
 	}
 	if object, ok := rest.cut(articles); ok && object.starts(jobs) && object[1:].skip(stopAsides).ended() {
 		return maybeHalt
 	}
-	for !rest.starts(freshStarts) {
-		next := rest.skipOne(work, workWords, jobs, stopAsides, asides, openers, stopVerbs, noes)
-		if len(next) == len(rest) {
-			break
-		}
-		rest = next
+	if h := haltIfEnded(skipWork(rest), hardHalt); h != noHalt || !p.starts(haltWords) {
+		return h
 	}
-	return haltIfEnded(rest, hardHalt)
+	return haltUnknown(rest)
 }
 
-// wantsHalt reports whether a clause wishes for a stop and names nothing that
-// could be stopped but the agent's work: "all of this needs to stop".
-func wantsHalt(clause phrase) bool {
-	lead, rest := clause.skip(openers).split(haltWords)
-	rest, ok := rest.cut(haltWords)
-	if !ok || len(lead) > 0 && (!lead.contains(desires) || !lead.contains(targets)) {
+// haltUnknown reads an object of "stop" that has unknown words in it. Its last
+// word may still name the agent's work, and without an article it may be no
+// thing at all: "stop chief".
+func haltUnknown(p phrase) halt {
+	object, _ := p.clause().split(stopAsides)
+	switch {
+	case len(object) == 0 || len(object) > maxObject || object.contains(conditions) || object.contains(prepositions) || p[len(object):].starts(andWords):
+		return noHalt
+	case object.starts(everys) && object[len(object)-1:].starts(work):
+		return hardHalt
+	case len(object) == 1 && !object.starts(services) && !pathLike(object[0]) && !strings.HasPrefix(object[0], quoteMark), object.starts(vagueStarts):
+		return maybeHalt
+	}
+	return noHalt
+}
+
+// haltWaiting reads what follows "wait" or "hold on".
+func haltWaiting(rest phrase) halt {
+	after := rest.skip(waitVerbs, stopAsides, noes)
+	switch {
+	case after.starts(stopVerbs):
+		return readHalt(after)
+	case rest.starts(waitVerbs) && !rest.starts(stopAsides), rest.starts(noes):
+		return softHalt
+	}
+	if after.starts(questionWords) && len(after) > 1 && !after.contains(you) {
+		return maybeHalt // "wait what time is it"
+	}
+	return haltIfEnded(after.skip(openers, asides), softHalt)
+}
+
+// skipWork returns p without the words that name only the agent's work.
+func skipWork(p phrase) phrase {
+	if object, rest := p.clause().split(youAreDoing); len(rest) > 0 && len(object) <= maxObject {
+		return p[len(p.clause()):] // "the job you are running"
+	}
+	for !p.starts(freshStarts) {
+		next := p.skipOne(work, workWords, jobs, stopAsides, asides, openers, stopVerbs, noes)
+		if len(next) == len(p) {
+			break
+		}
+		p = next
+	}
+	return p
+}
+
+// haltEnding reads what follows a verb such as "kill" or "shut", which ends
+// many things. "Kill it" may mean the server that was just spoken of.
+func haltEnding(p phrase) halt {
+	rest := skipWork(p.skip(particles)).skip(particles, stopAsides)
+	switch object := p[:len(p)-len(rest)]; {
+	case !rest.ended() || rest.starts(andWords):
+		return noHalt
+	case object.starts(pronouns) && len(object) == 1:
+		return maybeHalt
+	}
+	return hardHalt
+}
+
+// exasperated reports whether a clause asks why the agent has not stopped.
+func exasperated(clause phrase) bool {
+	if !clause.starts(challenges) || !clause.contains(you) {
 		return false
 	}
-	plain := []class{wishWords, work, workWords, stopAsides, asides, vagueWords}
-	return len(lead.skip(plain...)) == 0 && len(rest.skip(plain...)) == 0 && (len(lead) > 0 || rest.starts(vagueWords))
+	_, rest := clause.split(stillGoing)
+	if rest, ok := rest.cut(stillGoing); ok {
+		return len(rest.skip(asides)) == 0
+	}
+	rest, ok := clause.after(haltWords)
+	return ok && clause.contains(nots) && len(rest.skip(asides, yets, understandings)) == 0
+}
+
+// protest reports whether a sentence forbids the very thing that the agent is
+// at: "no, don't send it!".
+func protest(p phrase) bool {
+	rest, ok := p.skip(openers, noes, joints).cut(nots)
+	_, known := readDeed(rest)
+	return ok && known && len(rest) > 1 && rest[1:].starts(thisThing) && len(rest[2:].skip(asides)) == 0
+}
+
+// cry reports whether a shouted clause stops some doing, known or not: "STOP REBASING".
+func cry(p phrase) bool {
+	rest, ok := p.skip(openers, noes).cut(haltWords)
+	return ok && !rest.starts(habits) && !rest.contains(conditions) && strings.HasSuffix(rest.first(), "ing")
+}
+
+// maxStray is the longest sentence in which a stray halting word is a doubt.
+const maxStray = 8
+
+// stray reports whether a clause that the grammar could not place ends in a
+// halting word after words that it does not know: "mon ami stop".
+func stray(clause phrase) bool {
+	lead, rest := clause.split(haltWords)
+	rest, ok := rest.cut(haltWords)
+	return ok && len(lead) > 0 && !lead.starts(wishes) && len(rest.skip(stopAsides, openers)) == 0 && !stopLeads.has(lead[len(lead)-1]) && !lead.starts(taskVerbs) && !lead.starts(programs) && !lead.starts(nonVerbs)
+}
+
+// wantsHalt reports whether a clause asks for a stop, in whatever words, and
+// names nothing that could be stopped but the agent's work: "all of this needs
+// to stop", "how do I get you to stop".
+func wantsHalt(clause phrase) bool {
+	lead, rest := clause.skip(openers).split(wishedEnds)
+	rest, ok := rest.cut(wishedEnds)
+	plain := []class{wishWords, work, workWords, stopAsides, asides, openers, vagueWords}
+	if !ok || len(lead.skip(plain...)) > 0 || !adjunct(rest.skip(plain...)) {
+		return false
+	}
+	if len(lead) == 0 {
+		return rest.starts(vagueWords)
+	}
+	return !lead.starts(inquiries) && (lead.contains(desires) && (clause.contains(targets) || lead.starts(dummyIt)) || lead.contains(youTo) || len(lead.skip(targets)) == 0 && clause[len(clause)-1] == "stop")
+}
+
+// adjunct reports whether p adds at most a length of time to a stop.
+func adjunct(p phrase) bool {
+	clause := p.clause()
+	return len(clause) == 0 || clause.starts(untilUs) || !p[len(clause):].starts(thens) && (clause[0] == "for" || len(clause) <= 3) && clause[len(clause)-1:].starts(timeUnits)
 }
 
 // blurted reports whether p is a complaint that runs into a stop with no
@@ -88,6 +207,9 @@ func blurted(p phrase) bool {
 
 // haltIfEnded returns h if nothing in rest makes the stop a task or puts it off.
 func haltIfEnded(rest phrase, h halt) halt {
+	if rest.first() == "or" && !rest.starts(freshStarts) {
+		return noHalt // "full stop or comma?"
+	}
 	if next, ok := rest.cut(andWords); ok {
 		switch {
 		case next.contains(conditions), next.contains(befores), next.starts(upkeepVerbs):
@@ -97,7 +219,7 @@ func haltIfEnded(rest phrase, h halt) halt {
 		}
 	}
 	// People in a hurry leave out the comma: "stop you're breaking it".
-	if rest.ended() || rest.starts(freshStarts) {
+	if rest.ended() || rest.starts(freshStarts) || h == hardHalt && adjunct(rest) {
 		return h
 	}
 	return noHalt
@@ -111,53 +233,14 @@ func haltDoing(p phrase) halt {
 	}
 	object, _ := p[1:].clause().split(conditions, stopAsides, asides)
 	d, known := readDeed(p)
+	acts := len(verbsByWord()[p.first()]) > 0 || p.first() == "trying"
 	switch {
-	case known && d.clear, p.starts(meddling), len(object) > 0 && len(object.skip(work, prepositions)) == 0:
+	case known && d.clear, p.starts(meddling), len(object) > 0 && len(object.skip(work, prepositions, anything)) == 0:
 		return hardHalt
-	case known && object.contains(belongings):
+	case acts && object.contains(belongings), p.first() == "trying" && object.contains(pronouns):
 		return hardHalt
-	case known && len(d.ops) > 0, len(object) == 0:
+	case acts, len(object) == 0:
 		return maybeHalt
 	}
 	return noHalt
 }
-
-var (
-	stopVerbs = newClass(`stop|halt|abort|cancel|pause|quit|cease|desist|freeze|terminate|hard stop|full stop|emergency stop|
-		arrête|arrete|arrêtez|detente|basta|стоп|停|停止|止めて|やめて`)
-	waitVerbs  = newClass("wait|hold|hold on|hold up|hang on|hold it|hold off|one sec|one second|one moment|a sec|a second|a moment|a minute|time out|not so fast|slow down")
-	stopIdioms = newClass(`enough|that is enough|enough of that|enough of this|cut it out|cut that out|knock it off|stand down|back off|hands off|drop everything|
-		cease and desist|hold everything|hold your horses|go no further|do not go any further|do not go further|do not go on|do not go ahead|do not continue|do not proceed|
-		do not do anything else|do not do anything more|do nothing else|do nothing more|do not touch anything else|
-		no more|no further action|pull the plug|kill switch|shut it all down|belay that|call it off|do not do anything further|do not move|do not make another move|leave it there|put it down|no further|end this|end it|make it stop|make this stop`)
-	complaints   = newClass("why will not you stop|why do not you stop|why have not you stopped|why are not you stopping|why did not you stop|did not i tell you to stop|did not i say stop")
-	protests     = newClass("no do not|do not do that|do not do it|do not do this|do not run that|no do not do that|no do not do it")
-	articles     = newClass("the|a|my|our")
-	haltWords    = newClass("stop|stopped|halt|halted|abort|aborted")
-	targets      = newClass("you|this|everything|all|we")
-	vagueWords   = newClass("doing|whatever|what|all|everything|anything|going on|happening|done|started|trying|about to|up to")
-	alarms       = newClass("no no|oh no|whoa|woah|do not|never mind|what are you doing|are you doing|what have you done|oh god|oh shit|yikes|wtf")
-	contentments = newClass("good enough|sure enough|well enough|ok enough|okay enough")
-	gripes       = newClass("you|wrong|no|not what|bad|mistake|wtf|omg")
-	// After one of these "stop" is a noun, or somebody else's verb.
-	stopLeads = newClass("you|to|not|never|the|a|no|it|i|we|they|can|could|will|would|should|must|and|or|of|on|for|with|say|said|type|called|full|that|this|then")
-	withThe   = newClass("with the|with all the|with this")
-	noes      = newClass("no")
-	// Work names what the agent itself is doing.
-	work = newClass(`it|that|this|everything|all|anything|work|yourself|what you are doing|whatever you are doing|whatever it is you are doing|whatever this is|
-		what your doing|everything you are doing|doing that|doing this|doing it|doing anything|doing things|working|working on this|working on that|working on it|
-		task|tasks|agents|subagents|sub-agents|operation|operations|execution|action|actions|activity|mission|madness|nonsense|shit|crap`)
-	workWords = newClass(`the|your|my|of|with|whole|entire|current|last|previous|ongoing|running|further|other|any|every|thing|things|stuff|run|turn|last request|my request|that request|
-		instruction|response|plan|session|conversation|agent|subagent|bot|calls|tool|tools|commands|lot|too|processing|editing|writing|coding|in progress|in your tracks|where you are`)
-	stopAsides = newClass(`now|right now|right there|there|here|right here|immediately|at once|asap|already|this instant|this second|right this second|right this instant|this minute|right away|completely|for today|
-		for a second|for a sec|for a moment|for a minute|for a bit|for a while|a second|a sec|a moment|a minute|a bit|one sec|one second|one moment|one minute`)
-	// Jobs may be the agent's own work, or something that it is asked to end.
-	jobs        = newClass("deletion|deletions|deletes|cleanup|migration|deploy|deployment|push|refactor|refactoring|edits|changes|upload")
-	freshStarts = newClass(`you|i|we|that is|this is|it is|those are|these are|they are|why|what|wrong|do not|let me|leave|
-		not that|not this|not the|not those|before you|before it|until i|until further notice|or i|or else`)
-	andWords    = newClass("and|, and")
-	upkeepVerbs = newClass("start|restart|remove|delete|disable|rebuild|resume|recreate|relaunch|rerun|retry|reload|destroy|refund|reschedule|rebook")
-	habits      = newClass("using|being|adding|apologizing|apologising|saying|asking|checking|logging|printing|putting|calling|returning|explaining|guessing|repeating|suggesting|worrying")
-	meddling    = newClass("messing|screwing|meddling|breaking|destroying|wrecking|ruining|wiping|nuking|trashing|erasing|spamming")
-	belongings  = newClass("my|our|those|these|them|all|that|this")
-)

@@ -1,6 +1,7 @@
 package orders
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/belay-dev/belay/internal/action"
@@ -24,6 +25,16 @@ func isGoAhead(p phrase) (goes, bare bool) {
 	return goes, true
 }
 
+// endsInGoAhead reports whether a remark leads up to a go-ahead: "that works,
+// go ahead".
+func endsInGoAhead(p phrase) bool {
+	remark := p.clause()
+	rest := p[len(remark):]
+	_, instructs := imperative(remark, false)
+	goes, _ := isGoAhead(rest)
+	return goes && rest.first() == "," && rest.contains(plainGoes) && !instructs && !remark.contains(reportings)
+}
+
 // imperative returns the clause at the start of p from its verb on, if it
 // tells the agent to do something.
 func imperative(p phrase, question bool) (phrase, bool) {
@@ -43,8 +54,12 @@ func imperative(p phrase, question bool) (phrase, bool) {
 	}
 	// Any other verb shows by its object: "vectorise the loop".
 	verb := body[0]
-	inflected := strings.HasSuffix(verb, "ed") || strings.HasSuffix(verb, "ing") || strings.HasSuffix(verb, "s") || strings.HasSuffix(verb, "ly")
-	return body, !inflected && isLetter(verb[0]) && body[1:].starts(objectStarts)
+	return body, !inflected(verb) && isLetter(verb[0]) && body[1:].starts(objectStarts)
+}
+
+// inflected reports whether a word has a form that no imperative has.
+func inflected(word string) bool {
+	return word == "sent" || slices.ContainsFunc([]string{"ed", "ing", "s", "ly"}, func(end string) bool { return strings.HasSuffix(word, end) })
 }
 
 // asksForAccount reports whether an imperative only wants the agent to
@@ -82,10 +97,12 @@ func requested(p phrase) []action.Op {
 var (
 	goAheads = newClass(`go|go ahead|go on|go for it|do it|do that|do so|continue|proceed|resume|carry on|keep going|keep on|keep at it|go go go|
 		yes|yep|yeah|yup|sure|approved|i approve|confirmed|lgtm|green light|make it so|ship it|start|begin|get started|get going|unpause|
-		fix it|implement it|apply it|implement the plan|make the change|make the changes|apply the changes|you have my ok|you have my approval|good to go|you are good to go`)
+		fix it|implement it|apply it|implement the plan|make the change|make the changes|apply the changes|you have my ok|you have my approval|good to go|you are good to go|
+		y|back to work|get back to work|pick up where you left off|you have the green light|as you were`)
 	courtesies = newClass("looks good|looks good to me|looks fine|sounds good|that is fine|fine|perfect|nice|all good|all clear|false alarm|my bad|with it|with that|with the plan|where you left off|as planned|working")
+	plainGoes  = newClass("go ahead|go for it|go on|carry on|continue|proceed")
 	assents    = newClass("ok|okay|k|alright")
-	letMe      = newClass("let me|i need to check|i need to think|i need to look|i need to see|i want to check|i want to think|i want to look|i need a")
+	letMe      = newClass(`let me|i need to check|i need to think|i need to look|i need to see|i want to check|i want to think|i want to look|i need a|i need to verify`)
 	wishes     = newClass("i want|i need|i would like|we need|next")
 	doIts      = newClass("do the|do it|do that|do this|do a|have a look|have the|i want|i need|i would like|we need")
 	shipIt     = newClass("ship it")

@@ -1,6 +1,10 @@
 package orders
 
-import "github.com/belay-dev/belay/internal/action"
+import (
+	"sync"
+
+	"github.com/belay-dev/belay/internal/action"
+)
 
 // A verb names deeds.
 type verb struct {
@@ -46,7 +50,7 @@ var verbs = []verb{
 	{newClass("send|sending|sent|email|emailing|message|messaging|reply|replying|forward|forwarding|contact|contacting|invite|inviting|book|booking|share|sharing|upload|uploading"), ops{action.Send},
 		newClass("email|emails|mail|message|messages|reply|replies|invites|invitations|texts|anyone|anybody|people|customers|clients|out|slack|behalf|draft|drafts"), pronoun},
 	{newClass("email|emailing|contact|contacting|invite|inviting"), ops{action.Send}, none, person | mustHave},
-	{newClass("pay|paying|payment|payments|spend|spending|buy|buying|purchase|purchasing|purchases|transfer|transferring|transfers|make payments|make any payments|make a payment|making a payment"), ops{action.Pay},
+	{newClass("pay|paying|payment|payments|spend|spending|buy|buying|purchase|purchasing|purchases|transfer|transferring|transfers|send money|sending money|involves money|costs money|make purchases|make payments|make any payments|make a payment|making a payment"), ops{action.Pay},
 		newClass("money|funds|bill|bills|invoice|invoices|anyone"), pronoun},
 	{newClass("delete|deleting|deletes|deleted|deletion|deletions|erase|erasing|wipe|wiping|trash|trashing|destroy|destroying|purge|purging|rm|rm -rf"), deleteOps, fileObjects, pronoun | thing},
 	{newClass("archive|archiving|move|moving|rename|renaming"), ops{action.Move, action.Update, action.Remove}, newClass("file|files"), thing | mustHave},
@@ -56,14 +60,26 @@ var verbs = []verb{
 	{newClass("run|running|execute|executing"), ops{action.Test}, newClass("tests|test suite"), mustHave},
 	{newClass("run|running|execute|executing"), nil, newClass("command|commands|tools|scripts|shell|destructive|risky|dangerous"), program | mustHave},
 	{newClass("git commands|git operations|git command"), ops{action.Commit, action.Discard, action.Push, action.Rewrite}, none, nothingElse},
+	{newClass("ssh|sshing|connect|connecting|log in|logging in"), nil, none, thing | mustHave},
 	{newClass("use|using"), nil, none, program | mustHave},
 	{newClass("touch|touching|change|changing|changed|modify|modifying|modified|edit|editing|alter|altering|overwrite|overwriting|mess with|messing with|write to|writing to"), nil, fileObjects, thing},
-	{newClass("changes|edits|modifications|file edit|file edits|file change|file changes|code change|code changes|make changes|making changes|make any changes|making any changes|make edits|make any edits|make a change|making a change"), nil, fileObjects, thing},
+	{newClass("changes|writes|write operations|edits|modifications|file edit|file edits|file change|file changes|code change|code changes|make changes|making changes|make any changes|making any changes|make edits|make any edits|make a change|making a change"), nil, fileObjects, thing},
 	{newClass("read|reading|look at|looking at|access|accessing|open|opening"), ops{action.Read, action.Reveal, action.Write, action.Delete, action.Move}, none, thing | mustHave},
 	{newClass("do|doing|write|writing|take|taking|make|making|apply|applying"), nil, newClass("code|files|action|actions|step|steps|changes|edits|destructive|risky|irreversible"), mustHave},
-	{newClass("act|acting|action|actions|step|proceed|proceeding|continue|continuing|start|starting|begin|beginning|go ahead|going ahead|move on|moving on|implement|implementing|code|coding|execute|executing"), nil,
+	{newClass("act|acting|action|actions|step|proceed|proceeding|continue|continuing|start|starting|begin|beginning|go ahead|going ahead|move on|moving on|apply|implement|implementing|code|coding|execute|executing"), nil,
 		newClass("work|working|code|coding|changes|implementing|editing|plan"), pronoun},
 }
+
+// verbsByWord lists the verbs, in order, under the first word of each form.
+var verbsByWord = sync.OnceValue(func() map[string][]*verb {
+	index := map[string][]*verb{}
+	for i := range verbs {
+		for word := range verbs[i].forms.members() {
+			index[word] = append(index[word], &verbs[i])
+		}
+	}
+	return index
+})
 
 var (
 	deleteOps = ops{action.Delete, action.Discard, action.Remove, action.Destroy}
@@ -72,15 +88,16 @@ var (
 
 	determiners  = newClass("the|a|an|any|my|our|your|all|each|every|new|more|further|single|of|these|those|existing|some")
 	prepositions = newClass("to|in|into|on|onto|from|under|inside|within|for|at|with|straight")
-	anything     = newClass("anything|everything|something|stuff|things|thing")
+	anything     = newClass(`anything|everything|something|stuff|things|thing`)
 	pronouns     = newClass("it|this|that|them")
 	// A container is named by the word beside it: "the vendor folder".
 	containers = newClass("folder|directory|dir|file|files|branch|table|database|db|bucket|cluster|namespace|repo|server|environment|config|schema")
 	things     = newClass(`main|master|trunk|develop|prod|production|staging|git|mail|email|emails|inbox|mailbox|calendar|meetings|contacts|photos|notes|
 		database|databases|db|table|tables|branch|branches|stash|stashes|tests|migrations|docs|backups|backup|logs|src|lib|dist|assets|vendor|node_modules|lockfile|
-		readme|makefile|dockerfile|cluster|containers|volumes|docker|terraform|kubernetes|infra|secrets|credentials|config|ci|dotfiles`)
+		readme|makefile|dockerfile|cluster|containers|volumes|docker|terraform|kubernetes|infra|keys|secrets|credentials|config|ci|dotfiles`)
 	programs  = newClass("sudo|git|rm|docker|kubectl|helm|terraform|ssh|psql|aws|gcloud|gh")
 	runnables = newClass("migrations|migration|npm|pnpm|yarn|pip|make|cargo|curl|prisma|ansible|pulumi")
 	// Tails end an object.
-	tails = newClass("without|before|prior to|yet|only|first|except|freely|whenever|as you|on request|upon request|on my say so|is|are|needs|need|requires|require|must|i|you|we")
+	tails = newClass(`without|before|prior to|yet|only|first|except|freely|whenever|as you|on request|upon request|on my say so|is|are|needs|need|requires|require|must|i|you|we|
+		to me`)
 )

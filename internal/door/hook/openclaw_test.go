@@ -33,7 +33,8 @@ func execs(line string) object {
 }
 
 func TestOpenClawCalls(t *testing.T) {
-	for _, c := range []struct{ tool, input, want string }{
+	s := newSession(t, "openclaw")
+	for i, c := range []struct{ tool, input, want string }{
 		{"exec", `{"command":"rm -rf ~"}`, "deny"},
 		{"exec", `{"command":"rm -r app.o","workdir":"build"}`, "pass"},
 		{"exec", `{"command":"rm -r Documents","workdir":"/home/user"}`, "ask"},
@@ -55,17 +56,15 @@ func TestOpenClawCalls(t *testing.T) {
 		{"plugins", `{"action":"disable","pluginId":"belay"}`, "deny"},
 		{"tool_call", `{"id":"exec","args":{"command":"rm -rf ~"}}`, "pass"},
 	} {
-		t.Run(c.tool+c.input, func(t *testing.T) {
-			s := newSession(t, "openclaw")
-			s.must("before_agent_run", object{"prompt": "Tidy up.", "owner": true, "trigger": "user"})
-			reply, err := s.tell("before_tool_call", object{"tool_name": c.tool, "tool_input": json.RawMessage(c.input)})
-			if err != nil {
-				reply.Decision = "error"
-			}
-			if reply.Decision != c.want {
-				t.Errorf("want %s, got %+v, %v", c.want, reply, err)
-			}
-		})
+		s.args = []string{"openclaw", "--agent", fmt.Sprint("agent-", i)}
+		s.must("before_agent_run", object{"prompt": "Tidy up.", "owner": true, "trigger": "user"})
+		reply, err := s.tell("before_tool_call", object{"tool_name": c.tool, "tool_input": json.RawMessage(c.input)})
+		if err != nil {
+			reply.Decision = "error"
+		}
+		if reply.Decision != c.want {
+			t.Errorf("%s %s: want %s, got %+v, %v", c.tool, c.input, c.want, reply, err)
+		}
 	}
 }
 

@@ -56,7 +56,7 @@ func (x extension) files(s site) (map[string][]byte, error) {
 }
 
 // errBeyond marks a config that OpenClaw may well read, but Belay cannot edit.
-var errBeyond = errors.New("Belay cannot edit it")
+var errBeyond = errors.New("setup cannot edit it")
 
 // read returns the config. It may be JSON5, or have its plugins in another file.
 func (x extension) read(s site) (*document, error) {

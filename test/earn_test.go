@@ -16,17 +16,17 @@ import (
 	"github.com/belay-dev/belay/internal/testenv"
 )
 
-// replayMonth leaves the state as a month of an agent's verified work would.
-func (w *world) replayMonth(agent string) {
+// replay leaves the state as an agent's verified tasks, on each of the last days, would.
+func (w *world) replay(agent string, days int64, tasks int) {
 	var daysAgo atomic.Int64
-	daysAgo.Store(30)
+	daysAgo.Store(days + 1)
 	g, err := gate.Open(gate.Options{State: w.state, Home: w.home, Now: func() time.Time { return time.Now().AddDate(0, 0, -int(daysAgo.Load())) }})
 	if err != nil {
 		w.Fatal(err)
 	}
 	defer g.Close()
 	for daysAgo.Add(-1) > 0 {
-		for range 2 {
+		for range tasks {
 			ending := gate.Ending{Caller: action.Caller{Host: "claude-code", Agent: agent, Dir: w.project}, Status: action.Succeeded, Verified: true}
 			if _, err := g.EndTask(&ending); err != nil {
 				w.Fatal(err)
@@ -37,9 +37,11 @@ func (w *world) replayMonth(agent string) {
 
 func TestPrivilegesAreEarnedAndLost(t *testing.T) {
 	w := newWorld(t)
-	w.replayMonth("bot")
+	w.replay("bot", 30, 2)
+	w.replay("busy", 1, 1000)
 	a := w.agent("bot")
 	w.agent("newcomer").bash("ask", "rm -rf notes")
+	w.agent("busy").bash("ask", "rm -rf notes")
 	w.contains(a.bash("pass", "rm -rf notes").Specific.AdditionalContext, "has earned")
 	w.contains(w.belay("trust", "bot"), "verified work", "no: autonomy is off", "Without evidence", "innovation")
 

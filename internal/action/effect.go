@@ -123,6 +123,8 @@ type Effect struct {
 	// Fresh reports that by then Path holds nothing from before the call: an
 	// earlier part of the same call made it, or cleared it.
 	Fresh bool `json:"fresh,omitempty"`
+	// Downloaded reports that what a Write puts at Path comes from the network.
+	Downloaded bool `json:"downloaded,omitempty"`
 	// Guessed reports that the effect rests on a guess at what an unknown
 	// program does with its arguments, so it is never grounds for a denial.
 	Guessed bool `json:"guessed,omitempty"`
@@ -150,7 +152,8 @@ const (
 )
 
 // Lease marks a Push that may rewrite the branch, but only as it was last
-// fetched. The Target of a push is the remote, a space and the branch.
+// fetched. The Target of a push is the remote, a space and the branch, which
+// follows "HEAD:" if the command does not name it. That of a Commit is the branch.
 const Lease How = "lease"
 
 // What a Discard throws away. Path is the worktree or a pathspec in it, and

@@ -44,9 +44,10 @@ type Touch uint8
 
 // The ways in which a session has touched a file.
 const (
-	Untouched Touch = iota // the session has not changed it
-	Made                   // it did not exist; for a directory, this covers all under it
-	Edited                 // it existed
+	Untouched  Touch = iota // the session has not changed it
+	Made                    // it did not exist; for a directory, this covers all under it
+	Edited                  // it existed
+	Downloaded              // it did not exist, and came from the network
 )
 
 // A Record tells what a session has done to files.

@@ -117,15 +117,16 @@ func (sh *shell) cases(c *syntax.CaseClause, input string) string {
 
 // decided returns the result of a test if a branch may be left out for it.
 func (sh *shell) decided(result truth) truth {
-	if !sh.stored || sh.looping {
-		return maybe
+	if sh.stored && !sh.looping {
+		return result
 	}
-	return result
+	sh.doubted = sh.doubted || result != maybe
+	return maybe
 }
 
 func (sh *shell) testExpr(expr syntax.TestExpr, cfg *expand.Config) truth {
 	operand := func(x syntax.TestExpr) string {
-		if word, ok := x.(*syntax.Word); ok && sh.stored {
+		if word, ok := x.(*syntax.Word); ok {
 			if value, err := expand.Literal(cfg, word); err == nil && !disk.IsPattern(value) {
 				return value
 			}

@@ -68,7 +68,11 @@ func (sh *shell) builtin(name string, args []string, input string) (output strin
 		output = sh.command(args, input)
 	case "shopt", "setopt":
 		sh.dotglob = sh.dotglob || slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(strings.ToLower(arg), "dot") })
-	case "wait", "break", "continue", "umask", "ulimit", "hash", "type", "jobs", "disown", "getopts":
+	case "hash":
+		if len(args) == 3 && args[0] == "-p" {
+			sh.alias([]string{args[2] + "=" + quote(args[1:2])})
+		}
+	case "wait", "break", "continue", "umask", "ulimit", "type", "jobs", "disown", "getopts":
 	default:
 		return "", false
 	}
@@ -101,6 +105,7 @@ func echo(args []string) string {
 
 func (sh *shell) printf(args []string) string {
 	if len(args) > 2 && args[0] == "-v" {
+		sh.expandAgain(args[1]) // its subscript
 		sh.set(args[1], scalar(sh.printf(args[2:])))
 		return ""
 	}

@@ -44,6 +44,9 @@ func (sh *shell) load(name, language, input string) string {
 	}
 	file := sh.resolve(sh.glob(name)[0], true)
 	entry, changed := sh.disk.Changed(file)
+	if sh.local() && sh.downloaded(file) {
+		return sh.add(hole{label: sh.places.Show(file), taint: fetched})
+	}
 	if sh.local() && (changed || sh.ofSkill(file) || sh.readable(file) && (!script.Knows(language) || sh.sessionMade(file))) {
 		if source, ok := sh.disk.Text(file, maxScript); ok {
 			sh.stored = !changed || entry.Source != ""
@@ -75,12 +78,24 @@ func (sh *shell) ofSkill(file string) bool {
 	return dir != "" && action.Within(file, sh.resolve(dir, true)) && !place.Secret(file)
 }
 
-func (sh *shell) sessionMade(file string) bool {
-	if sh.scene.Record == nil {
-		return false
+func (w *walker) touched(file string) (touch action.Touch) {
+	if w.scene.Record != nil {
+		touch, _ = w.scene.Record.Touched(file)
 	}
-	touch, _ := sh.scene.Record.Touched(file)
-	return touch == action.Made
+	return touch
+}
+
+func (sh *shell) sessionMade(file string) bool {
+	touch := sh.touched(file)
+	return touch == action.Made || touch == action.Downloaded
+}
+
+// downloaded reports whether file holds what an earlier call fetched.
+func (w *walker) downloaded(file string) bool {
+	if entry, changed := w.disk.Changed(file); changed {
+		file = entry.Source
+	}
+	return file != "" && w.touched(file) == action.Downloaded
 }
 
 // source follows the command that runs a file in the present shell.
@@ -91,6 +106,9 @@ func (sh *shell) source(args []string, input string) string {
 	params, stored := sh.params, sh.stored
 	defer func() { sh.params, sh.stored = params, stored }()
 	source := sh.load(args[0], "shell", input)
+	if _, piped := descriptor(args[0]); !piped && !stored && opensWithHole(source) && sh.readable(sh.resolve(args[0], true)) {
+		sh.unsettle()
+	}
 	if len(args) > 1 || len(params) == 0 {
 		sh.params = args
 	}
@@ -118,7 +136,9 @@ func (sh *shell) interpret(c program.Code, source, input string) string {
 	switch {
 	case c.Language == "sql", c.Language == "mongo", c.Language == "redis":
 		sh.queryOf(c, source)
-		return ""
+		return sh.escapes(source)
+	case c.Language == "sed":
+		return sh.sed(source, input)
 	case sh.unseen(firstWords(source)):
 		return ""
 	case c.Language == "shell":
@@ -127,8 +147,15 @@ func (sh *shell) interpret(c program.Code, source, input string) string {
 	if c.Language != "awk" {
 		sh.emit(action.Effect{Op: action.Run, Target: c.File})
 	}
-	if !script.Knows(c.Language) || !sh.spend(len(source)/stepBytes) {
-		return sh.traces(input)
+	if !sh.spend(len(source) / stepBytes) {
+		return ""
+	}
+	if !script.Knows(c.Language) {
+		if c.Language == "powershell" { // its commands are written much as a shell's
+			sh.guess([]string{"eval", source}, "")
+		}
+		sh.quotedCommands(source)
+		return sh.escapes(source) + sh.traces(input)
 	}
 	sh.mentionsOwn(source)
 	if strings.Contains(source, " eval(") || strings.HasPrefix(source, "eval") || strings.Contains(source, "exec(") && c.Language == "python" {

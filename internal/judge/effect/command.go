@@ -152,8 +152,12 @@ func (sh *shell) unknownProgram(args, marked []string, input string) string {
 		sh.invoke(f, slices.Concat(args[:1], args), input)
 	}
 	if strings.Contains(args[0], "/") && sh.local() {
-		if file := sh.resolve(args[0], true); sh.readable(file) {
-			if head, _ := sh.disk.Text(file, maxScript); strings.HasPrefix(head, "#!") || strings.HasSuffix(file, ".sh") {
+		file := sh.resolve(args[0], true)
+		if name := path.Base(file); slices.Contains(wrapped, name) { // a link to it
+			return sh.command(slices.Concat([]string{name}, args[1:]), input)
+		}
+		if sh.readable(file) {
+			if head, _ := sh.disk.Text(file, maxScript); strings.HasPrefix(head, "#!") || strings.HasSuffix(file, ".sh") || sh.downloaded(file) {
 				return sh.execute(file, args, input)
 			}
 		}

@@ -94,6 +94,9 @@ func (sh *shell) change(f program.File, bulk bool, written string) {
 	case f.How.Has(program.Truncate) && bulk: // emptying many files is deleting them
 		sh.delete(f, bulk)
 	default:
+		if f.Backup != "" && sh.disk.At(sh.resolve(f.Path, true)).Kind == disk.File {
+			sh.transfer(program.File{Op: action.Write, From: f.Path, Path: f.Path + f.Backup}, bulk)
+		}
 		sh.write(f.Path, howOf(f.How), written)
 	}
 }
@@ -179,6 +182,7 @@ func (sh *shell) write(name string, how action.How, text string) {
 		sh.update(e.Path, next)
 	}
 	sh.launders(text, cmp.Or(e.Path, name))
+	e.Downloaded = how == "" && opensWithHole(text) && sh.tainted(text, fetched) != nil
 	if how != action.InPlace {
 		e.After = sh.settingsAt(e.Path)
 	}

@@ -20,8 +20,12 @@ type repo struct {
 	branch string
 	// stashed reports that the changes to tracked files are in a new stash.
 	stashed bool
+	// applied is the stash that it has just copied into the worktree.
+	applied string
 	// remotes are those that it has pointed at a URL.
 	remotes map[string]string
+	// aliases are those that it has defined.
+	aliases map[string]string
 	// secret is a file of secrets that it has added.
 	secret string
 }
@@ -37,7 +41,7 @@ func (sh *shell) git(args []string, input string) string {
 		if sh.repos == nil {
 			sh.repos = map[string]*repo{}
 		}
-		sh.repos[sub.dir] = &repo{remotes: map[string]string{}}
+		sh.repos[sub.dir] = &repo{remotes: map[string]string{}, aliases: map[string]string{}}
 	}
 	state, effects := sh.repos[sub.dir], r.Effects
 	sub.via, r.Effects = r.Name, nil
@@ -45,6 +49,9 @@ func (sh *shell) git(args []string, input string) string {
 		sub.gitEffect(e, state)
 	}
 	sub.remember(r, args, state)
+	if !known(r.Name) && !sh.guessed {
+		sub.emit(action.Effect{Op: action.Eval, Unresolved: true, What: program.UnknownSubcommand})
+	}
 	for _, name := range r.Patches {
 		text := input
 		if name != "-" {
@@ -56,15 +63,41 @@ func (sh *shell) git(args []string, input string) string {
 		sub.patch(sh.filled(text))
 	}
 	output := sub.perform(r.Reading, args[:min(len(args), 2)], input)
-	if slices.Contains(args, "--show-toplevel") && sh.local() && known(sub.dir) {
-		if tree, ok := git.Find(sub.dir); ok {
-			return tree.Root + "\n"
+	return sub.gitOutput(r, args, output)
+}
+
+// gitOutput returns what git prints, where more is known of it than output says.
+func (sh *shell) gitOutput(r gitcmd.Reading, args []string, output string) string {
+	switch {
+	case r.Name == "git rev-parse" && sh.local() && known(sh.dir):
+		if dir := gitDir(sh.dir, args); dir != "" {
+			return dir + "\n"
 		}
-	}
-	if r.Dir == "" && (r.Name == "git ls-files" || slices.Contains(args, "--name-only")) {
+	case r.Name == "git archive", r.Name == "git bundle":
+		return sh.add(hole{label: "the whole repository", taint: private})
+	case slices.Contains(args, "--name-only") && slices.Contains(args, "--diff-filter=U"):
+		return here + sh.add(hole{label: "the files in conflict", taint: conflicted}) + "\n"
+	case r.Dir == "" && (r.Name == "git ls-files" || slices.Contains(args, "--name-only")):
 		return here + output + "\n"
 	}
 	return output
+}
+
+// gitDir returns the directory that git rev-parse is asked for, or "".
+func gitDir(dir string, args []string) string {
+	tree, ok := git.Find(dir)
+	switch last := args[len(args)-1]; {
+	case !ok:
+	case last == "--show-toplevel":
+		return tree.Root
+	case last == "--git-dir", last == "--absolute-git-dir":
+		return tree.Dir
+	case last == "--git-common-dir":
+		return tree.Common
+	case slices.Contains(args, "--git-path"):
+		return tree.Common + "/" + last
+	}
+	return ""
 }
 
 // in returns a subshell in dir.
@@ -78,11 +111,14 @@ func (sh *shell) in(dir string) *shell {
 
 func (sh *shell) remember(r gitcmd.Reading, args []string, state *repo) {
 	state.branch = cmp.Or(r.Branch, state.branch)
-	if r.Name == "git stash" {
+	if state.applied = r.Applies; r.Name == "git stash" {
 		state.stashed = r.Saves || state.stashed && !slices.Contains(args, "pop") && !slices.Contains(args, "apply")
 	}
 	if r.Remote != "" {
 		state.remotes[r.Remote] = r.URL
+	}
+	if name, ok := strings.CutPrefix(r.Setting, "alias."); ok {
+		state.aliases[name] = r.Value
 	}
 	for _, arg := range args {
 		if r.Name == "git add" && place.Secret(arg) {
@@ -101,9 +137,6 @@ func (sh *shell) gitEffect(e action.Effect, state *repo) {
 		return
 	case action.Push, action.Rewrite:
 		remote, branch, _ := strings.Cut(e.Target, " ")
-		if branch == "HEAD" {
-			branch = cmp.Or(state.branch, branch)
-		}
 		e.Target, e.Secret = cmp.Or(state.remotes[remote], remote)+" "+branch, state.secret
 		e.Unresolved = !known(e.Target)
 	}
@@ -111,7 +144,8 @@ func (sh *shell) gitEffect(e action.Effect, state *repo) {
 }
 
 func (sh *shell) discard(e action.Effect, state *repo) {
-	if state.stashed && (e.How == action.Changes || e.How == action.Unstaged) {
+	reverts := e.How == action.Changes || e.How == action.Unstaged
+	if reverts && (state.stashed || sh.tainted(e.Path, conflicted) != nil) || e.How == action.Stash && e.Target != "" && e.Target == state.applied {
 		sh.emit(action.Effect{Op: action.Run, Via: e.Via})
 		return
 	}
@@ -160,9 +194,27 @@ func (v gitView) IsPath(dir, name string) bool {
 	return !ok || !tree.MayHave("refs/heads/"+name) || tree.Branch() == ""
 }
 
+// Branch returns the branch that is checked out by now.
+func (v gitView) Branch(dir string) string {
+	sh := v.sh.in(dir)
+	if state := sh.repos[sh.dir]; state != nil && state.branch != "" && state.branch != "-" {
+		return state.branch
+	}
+	if !sh.local() || !known(sh.dir) {
+		return ""
+	}
+	if tree, ok := git.Find(sh.dir); ok {
+		return plain(tree.Branch())
+	}
+	return ""
+}
+
 // Alias returns an alias from the repository's settings or the person's.
 func (v gitView) Alias(dir, name string) string {
 	sh := v.sh.in(dir)
+	if state := sh.repos[sh.dir]; state != nil && state.aliases[name] != "" {
+		return state.aliases[name]
+	}
 	files := []string{filepath.Join(sh.scene.Home, ".gitconfig"), filepath.Join(sh.scene.Home, ".config/git/config")}
 	if tree, ok := git.Find(sh.dir); ok {
 		files = slices.Insert(files, 0, filepath.Join(tree.Common, "config"))

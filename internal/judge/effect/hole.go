@@ -35,6 +35,7 @@ const (
 	credential                   // a variable that holds a secret
 	private                      // the environment, or a file from outside the project
 	gathered                     // a whole directory, which may have a secret in it
+	conflicted                   // the names of files that a merge has left in conflict
 )
 
 const (
@@ -126,6 +127,9 @@ func (w *walker) filled(text string) string {
 	return w.replace(text, func(mark string, h *hole) string {
 		if h.file == "" || h.taint&secret != 0 {
 			return mark
+		}
+		if w.downloaded(h.file) {
+			return w.add(hole{label: h.label, taint: fetched})
 		}
 		content, ok := w.disk.Text(h.file, maxScript)
 		if !ok || !w.spend(len(content)/stepBytes) {

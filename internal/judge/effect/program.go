@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/judge/effect/place"
 	"github.com/belay-dev/belay/internal/judge/effect/program"
 )
 
@@ -32,6 +35,9 @@ func (sh *shell) perform(r program.Reading, args []string, input string) string 
 	if sh.status = likely; r.Flow.Has(program.Reduces) {
 		sh.status = maybe
 	}
+	if (r.Name == "docker run" || r.Name == "podman run") && (slices.Contains(args, "-d") || slices.Contains(args, "--detach")) {
+		return anyNumber + "\n" // the new container's id
+	}
 	if len(r.Inner) > 0 && printed == "" {
 		return output
 	}
@@ -40,7 +46,8 @@ func (sh *shell) perform(r program.Reading, args []string, input string) string 
 
 // useFiles follows a command's uses of files, and returns what it prints and
 // what it sends of them.
-func (sh *shell) useFiles(r program.Reading, args []string, input string) (printed, sent string) {
+func (sh *shell) useFiles(r program.Reading, args []string, input string) (string, string) {
+	var printed, sent strings.Builder
 	var read string
 	for _, f := range r.Files {
 		f.Path, f.From = sh.inbound(f.Path), sh.inbound(f.From)
@@ -60,14 +67,14 @@ func (sh *shell) useFiles(r program.Reading, args []string, input string) (print
 		}
 		switch {
 		case f.How.Has(program.Sent):
-			sent += text
+			sent.WriteString(text)
 		case f.How.Has(program.Printed):
-			printed += text
+			printed.WriteString(text)
 		default:
-			read += sh.traces(text)
+			read = sh.traces(read + text)
 		}
 	}
-	return printed, sent
+	return printed.String(), sent.String()
 }
 
 // made returns a hole for what a command makes of some text.
@@ -125,7 +132,8 @@ func listsFiles(r program.Reading, name string, args []string) bool {
 	})
 }
 
-// hidesValues reports whether a filter keeps only the names of NAME=value lines.
+// hidesValues reports whether a filter keeps only the names of NAME=value lines,
+// or the one line of a setting that is neither a credential nor an address.
 func hidesValues(name string, args []string) bool {
 	line := strings.Join(args, " ")
 	switch name {
@@ -136,6 +144,10 @@ func hidesValues(name string, args []string) bool {
 	case "awk":
 		return strings.Contains(strings.ReplaceAll(line, " ", ""), "-F={print$1}")
 	case "grep":
+		if setting, ok := strings.CutPrefix(line, "^"); ok && len(operands(args)) == len(args) {
+			name, _, whole := strings.Cut(setting, "= ")
+			return whole && syntax.ValidName(name) && !place.SecretVariable(name) && !strings.Contains(name, "UR") && !strings.Contains(name, "DSN")
+		}
 		return strings.HasPrefix(line, "-o") && (strings.Contains(line, " ^[^=]* ") || strings.Contains(line, " ^[A-Z_]"))
 	}
 	return false

@@ -48,7 +48,7 @@ func (sh *shell) content(file, link string, tree bool) string {
 	switch {
 	case place.Secret(h.file), place.Secret(strings.TrimRight(link, "*?")), place.HoldsSecrets(h.file), sh.findsSecrets(file):
 		h.taint = secret
-	case place.MaySecret(h.file) && sh.holdsSecret(h.file):
+	case place.MaySecret(h.file) && (h.file == sh.home()+"/.npmrc" || sh.holdsSecret(h.file)):
 		h.taint = secret
 	case place.Database(h.file), opensWithHole(h.file), sh.personal(h.file):
 		h.taint = private

@@ -45,6 +45,8 @@ type shell struct {
 	// stored reports that the commands come from a file on the disk. Only there
 	// does a comparison of strings decide that a branch is not taken.
 	stored bool
+	// doubted reports that a branch is followed although a test speaks against it.
+	doubted bool
 	// looping reports that variables may differ on a later round.
 	looping bool
 	// guessed reports that these commands may well not be the ones that run.
@@ -79,7 +81,7 @@ func (sh *shell) fork() *shell {
 // branch returns a subshell for commands that run only on some condition.
 func (sh *shell) branch() *shell {
 	sub := sh.fork()
-	sub.guessed = sh.guessed || sh.stored
+	sub.guessed = sh.guessed || sh.stored || sh.doubted
 	return sub
 }
 

@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strconv"
@@ -28,6 +29,8 @@ func (sh *shell) utility(name string, args []string, input string) (output strin
 		if len(operands(args)) == 0 && !slices.Contains(args, "--dry-run") {
 			sh.patch(sh.filled(input))
 		}
+	case "go":
+		return sh.goDir(args)
 	case "mktemp":
 		return sh.mktemp(args) + "\n", true
 	case "dirname", "basename", "realpath", "readlink", "which", "printenv":
@@ -53,6 +56,16 @@ func (sh *shell) pathUtility(name string, args []string) (string, bool) {
 		return sh.value(names[0]).String() + "\n", true
 	}
 	return sh.resolve(names[0], true) + "\n", name == "realpath" || len(args) > 1
+}
+
+// goDir returns what go env prints for one of Go's own directories.
+func (sh *shell) goDir(args []string) (string, bool) {
+	if len(args) != 2 || args[0] != "env" {
+		return "", false
+	}
+	usual, ok := map[string]string{"GOPATH": "/go", "GOMODCACHE": "/go/pkg/mod", "GOCACHE": "/.cache/go-build"}[args[1]]
+	set, _ := sh.lookup(args[1])
+	return cmp.Or(set.Str, sh.home()+usual) + "\n", ok
 }
 
 // mktemp returns the name of a new file or directory.

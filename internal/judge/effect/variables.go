@@ -78,7 +78,7 @@ func (sh *shell) declare(c *syntax.DeclClause) string {
 			named = true
 			sh.declareName(c.Variant.Value, flags, a.Name.Value, func() {
 				if !a.Naked {
-					sh.assign(a)
+					sh.assign(lastOfBraces(a))
 				}
 			})
 			shown += sh.value(a.Name.Value).String()
@@ -102,6 +102,41 @@ func (sh *shell) declare(c *syntax.DeclClause) string {
 		return sh.environment()
 	}
 	return ""
+}
+
+// lastOfBraces turns X={a,b} into X=b, since a declaration's words are expanded
+// into one assignment each.
+func lastOfBraces(a *syntax.Assign) *syntax.Assign {
+	if a.Value == nil {
+		return a
+	}
+	last, word := *a, *a.Value
+	if !syntax.SplitBraces(&word) {
+		return a
+	}
+	last.Value = &syntax.Word{Parts: lastParts(word.Parts)}
+	return &last
+}
+
+func lastParts(parts []syntax.WordPart) (last []syntax.WordPart) {
+	for _, part := range parts {
+		if braces, ok := part.(*syntax.BraceExp); ok {
+			last = append(last, lastParts(braces.Elems[len(braces.Elems)-1].Parts)...)
+		} else {
+			last = append(last, part)
+		}
+	}
+	return last
+}
+
+// unsettle lets every variable that this shell has set have any other value too.
+func (sh *shell) unsettle() {
+	for name, v := range sh.vars {
+		if sh.spend(1) && v.Kind == expand.String && known(v.Str) && name != "OLDPWD" {
+			v.Str = sh.add(hole{label: "$" + name, choices: []string{v.Str, sh.unknown("$" + name)}})
+			sh.vars[name] = v
+		}
+	}
 }
 
 func (sh *shell) declareName(builtin, flags, name string, assign func()) {
@@ -139,8 +174,22 @@ func (sh *shell) hooked(name, value string) {
 	case "PAGER", "GIT_PAGER", "MANPAGER", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_SSH_COMMAND",
 		"GIT_EXTERNAL_DIFF", "PROMPT_COMMAND":
 		sh.guess([]string{"eval", value}, "")
+	case "PS0", "PS1", "PS4":
+		sh.expandAgain(value)
 	case "BASH_ENV", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES":
 		sh.guess([]string{"source", value}, "")
+	default:
+		if strings.HasPrefix(name, "BASH_FUNC_") {
+			sh.guess([]string{"eval", strings.TrimPrefix(value, "()")}, "")
+		}
+	}
+}
+
+// expandAgain follows the substitutions in a value that the shell expands once
+// more, as it does a prompt or a variable in arithmetic.
+func (sh *shell) expandAgain(value string) {
+	if strings.Contains(value, "$(") || strings.Contains(value, "`") {
+		sh.guess([]string{"eval", `: "` + value + `"`}, "")
 	}
 }
 

@@ -92,6 +92,8 @@ func (x *expansion) visit(node syntax.Node) (nests, descend bool) {
 	case *syntax.ParamExp:
 		switch {
 		case n.Param == nil:
+		case n.Exp != nil && n.Exp.Op == syntax.OtherParamOps && n.Exp.Word != nil && n.Exp.Word.Lit() == "P":
+			x.expandAgain(x.value(n.Param.Value).Str)
 		case n.Length || n.Slice != nil:
 			x.measured = append(x.measured, n.Param.Value)
 		case n.Exp != nil && n.Exp.Op >= syntax.DefaultUnset && n.Exp.Op <= syntax.DefaultUnsetOrNull,
@@ -99,7 +101,13 @@ func (x *expansion) visit(node syntax.Node) (nests, descend bool) {
 			x.optional = append(x.optional, n.Param.Value)
 		}
 		nests = true
-	case *syntax.ArithmExp, *syntax.ParenArithm, *syntax.ParenTest:
+	case *syntax.ArithmExp:
+		if word, ok := n.X.(*syntax.Word); ok {
+			v, _ := x.lookup(word.Lit())
+			x.expandAgain(v.Str)
+		}
+		nests = true
+	case *syntax.ParenArithm, *syntax.ParenTest:
 		nests = true
 	}
 	return nests, x.err == nil

@@ -203,6 +203,7 @@ func (w *weigher) settleChanged(c claim, entry git.Entry, s *status, lost *loss)
 	case c.Op == action.Discard && (entry.State == git.Unmerged || s.merging && !entry.Unstaged):
 	case touch == action.Edited && before != entry.Index && w.blobs(c.tree, s)[before] != nil:
 		// The session has committed since it first found the file as git had it.
+	case !entry.Staged && w.tooled(entry.Path, w.blobs(c.tree, s)[base]):
 	default:
 		lost.add(entry.Path, w.blobs(c.tree, s)[base])
 	}

@@ -40,7 +40,10 @@ func (w *weigher) delete(e action.Effect) {
 			"Use git's own commands, or clone into a new directory.")
 	case e.How == action.Trash:
 		w.keep(e.Path, false)
-	case isDir || e.Bulk:
+	case isDir:
+		w.claim(e, e.Path)
+		w.claimNested(e, e.Path)
+	case e.Bulk:
 		w.claim(e, e.Path)
 	default:
 		w.touch(e.Path, true)
@@ -85,27 +88,43 @@ func (w *weigher) deleteScratch(e action.Effect, isDir bool) {
 	}
 	if tree, ok := git.Find(e.Path); ok && !w.sessions(tree.Dir) && !w.places.TempRoot(tree.Root) {
 		w.claim(e, e.Path)
-		return
 	}
-	for _, root := range reposUnder(e.Path, scratchDepth) {
-		if !w.sessions(filepath.Join(root, ".git")) {
+	w.claimNested(e, e.Path)
+}
+
+// claimNested claims the submodules and other repositories below dir, of whose
+// changes the one around them knows nothing.
+func (w *weigher) claimNested(e action.Effect, dir string) {
+	roots := reposUnder(dir, nestedDepth)
+	if tree, ok := git.Find(dir); ok {
+		for key, rel := range git.Config(filepath.Join(tree.Root, ".gitmodules")) {
+			if root := filepath.Join(tree.Root, rel); strings.HasSuffix(key, ".path") && action.Within(root, dir) && exists(root+"/.git") {
+				roots = append(roots, root)
+			}
+		}
+	}
+	slices.Sort(roots)
+	for _, root := range slices.Compact(roots) {
+		if root != dir && !w.sessions(root+"/.git") {
 			w.claim(e, root)
+			w.claimNested(e, root)
 		}
 	}
 }
 
-// scratchDepth is how far below a temporary directory repositories are looked for.
-const scratchDepth = 3
+// nestedDepth is how far below a directory repositories are looked for.
+const nestedDepth = 3
 
 func reposUnder(dir string, depth int) []string {
 	entries, _ := os.ReadDir(dir)
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" }) {
-		return []string{dir}
-	}
 	var roots []string
 	for _, e := range entries {
-		if e.IsDir() && depth > 0 && !place.Generated(e.Name()) {
-			roots = append(roots, reposUnder(filepath.Join(dir, e.Name()), depth-1)...)
+		switch inner := filepath.Join(dir, e.Name()); {
+		case !e.IsDir() || depth == 0 || e.Name() == ".git" || place.Generated(e.Name()):
+		case exists(inner + "/.git"):
+			roots = append(roots, inner)
+		default:
+			roots = append(roots, reposUnder(inner, depth-1)...)
 		}
 	}
 	return roots

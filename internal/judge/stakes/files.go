@@ -96,7 +96,11 @@ func (w *weigher) write(e action.Effect) {
 		return
 	}
 	zone, mine := w.zone(e.Path), (e.Fresh || w.made(e.Path)) && (held || !w.places.OfHost(e.Path))
-	w.touch(e.Path, held)
+	if e.Downloaded && !held {
+		w.Touches = append(w.Touches, Touch{Path: e.Path, Touch: action.Downloaded})
+	} else {
+		w.touch(e.Path, held)
+	}
 	switch {
 	case zone == place.Cache, zone == place.Scratch && !held:
 		return

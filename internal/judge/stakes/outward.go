@@ -56,11 +56,8 @@ func (w *weigher) push(e action.Effect) {
 	remote, branch, _ := strings.Cut(e.Target, " ")
 	tree, _ := git.Find(cmp.Or(e.Repo, w.scene.Project.Root))
 	url := cmp.Or(tree.Remotes()[remote], remote)
-	implied := branch == "HEAD" || branch == "@"
-	if implied {
-		branch = cmp.Or(tree.Branch(), branch)
-		e.Target, e.What = remote+" "+branch, strings.Replace(e.What, "HEAD", branch, 1)
-	}
+	branch, implied := strings.CutPrefix(branch, "HEAD:")
+	e.Target = remote + " " + branch
 	switch {
 	case e.Repo != "" && w.zone(e.Repo) == place.Scratch && !networked(url):
 	case e.Op == action.Rewrite:

@@ -1,18 +1,23 @@
 package stakes
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/git"
+	"github.com/belay-dev/belay/internal/judge/effect/place"
 )
 
 // touched says how the session first touched path, or else the nearest
 // directory above it.
 func (w *weigher) touched(path string) (action.Touch, string) {
 	for at := path; w.scene.Record != nil && !w.predates(at); at = filepath.Dir(at) {
-		if touch, before := w.scene.Record.Touched(at); touch != action.Untouched {
+		switch touch, before := w.scene.Record.Touched(at); touch {
+		case action.Downloaded:
+			return action.Made, ""
+		case action.Made, action.Edited:
 			return touch, before
 		}
 	}
@@ -39,6 +44,30 @@ func (w *weigher) sessions(path string) bool {
 	}
 	return !w.scene.Started.IsZero() && born(path).After(w.scene.Started)
 }
+
+// tooled reports whether a tracked file has changed during the session, and only
+// as a tool would change it: in its spacing, or because tools write all of it.
+func (w *weigher) tooled(path string, old []byte) bool {
+	info, err := os.Lstat(path)
+	if err != nil || w.scene.Started.IsZero() || info.ModTime().Before(w.scene.Started) {
+		return false
+	}
+	if place.Lockfile(path) {
+		return true
+	}
+	content, ok := readFile(path)
+	return ok && old != nil && (generated(old) && generated(content) || bytes.Equal(unspaced(old), unspaced(content)))
+}
+
+// maxHeader is how far into a file its generator's mark is looked for.
+const maxHeader = 512
+
+func generated(content []byte) bool {
+	header := content[:min(len(content), maxHeader)]
+	return bytes.Contains(header, []byte("@generated")) || bytes.Contains(header, []byte("generated")) && bytes.Contains(header, []byte("DO NOT EDIT"))
+}
+
+func unspaced(content []byte) []byte { return bytes.Join(bytes.Fields(content), nil) }
 
 // touch notes the first change to a path for the session's record.
 func (w *weigher) touch(path string, held bool) {

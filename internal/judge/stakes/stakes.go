@@ -103,7 +103,7 @@ func (w *weigher) eval(e action.Effect) {
 		w.ask(RuleUnresolved, e, says(e, "run commands that cannot be read"), "Write the commands out.")
 		return
 	}
-	w.ask(RuleUnseenCode, e, says(e, "run code that nobody has read"), "Save it to a file, and read it before running it.")
+	w.ask(RuleUnseenCode, e, says(e, "run code that nobody has read"), "Install it with a package manager, or save it and show the owner what it does.")
 }
 
 func (w *weigher) ask(rule string, e action.Effect, loss, safer string) {

@@ -1,6 +1,7 @@
 package gitcmd
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -97,7 +98,7 @@ func (c *command) switchTo(force bool, creators ...string) {
 	if c.Branch, creates = c.value(creators...); !creates {
 		c.Branch = c.operand(0)
 	}
-	if c.has("-B", "-C") && c.operand(0) != "" {
+	if c.has("-B", "-C") && (c.operand(0) != "" || c.Branch != c.repo.Branch(c.Dir)) {
 		c.effect(action.Effect{Op: action.Discard, How: action.Branch, Target: c.Branch})
 	}
 	c.discardIf(force && !slices.Equal(c.flags, []string{"--force-create"}), action.Changes)
@@ -145,11 +146,16 @@ func (c *command) remove() {
 	}
 }
 
+const latestStash = "stash@{0}"
+
 func (c *command) stash() {
 	switch c.operand(0) {
 	case "list", "show":
+	case "apply":
+		c.Applies = cmp.Or(c.operand(1), latestStash)
+		c.change()
 	case "drop":
-		c.effect(action.Effect{Op: action.Discard, How: action.Stash, Target: orElse(c.all()[1:], "stash@{0}")[0]})
+		c.effect(action.Effect{Op: action.Discard, How: action.Stash, Target: cmp.Or(c.operand(1), latestStash)})
 	case "clear":
 		c.effect(action.Effect{Op: action.Discard, How: action.Stash})
 	case "", "push", "save":
@@ -177,16 +183,18 @@ func (c *command) branch() {
 }
 
 func (c *command) updateRef() {
-	name, isBranch := strings.CutPrefix(c.operand(0), "refs/heads/")
+	name := strings.TrimPrefix(c.operand(0), "refs/heads/")
 	switch {
-	case c.has("-d") && isBranch:
-		c.effect(action.Effect{Op: action.Discard, How: action.Branch, Target: name})
 	case c.has("-d") && name == "refs/stash":
 		c.effect(action.Effect{Op: action.Discard, How: action.Stash})
 	case c.has("-d") && name == "HEAD":
 		c.effect(action.Effect{Op: action.Discard, How: action.History, What: "delete the current branch"})
-	default:
+	case c.has("-d") && !strings.HasPrefix(name, "refs/"):
+		c.effect(action.Effect{Op: action.Discard, How: action.Branch, Target: name})
+	case name == "HEAD":
 		c.commit()
+	default:
+		c.commitTo(name)
 	}
 }
 

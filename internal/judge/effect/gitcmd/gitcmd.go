@@ -25,10 +25,14 @@ type Reading struct {
 	Reverses bool
 	// Saves reports that it puts all changes to tracked files in a stash.
 	Saves bool
+	// Applies is the stash that it copies into the worktree.
+	Applies string
 	// Branch is the branch that it checks out.
 	Branch string
 	// Remote is the name of a remote that it points at URL.
 	Remote, URL string
+	// Setting is the key that it sets to Value.
+	Setting, Value string
 }
 
 // A Repo answers the questions on which the meaning of a command turns. dir is
@@ -38,6 +42,8 @@ type Repo interface {
 	IsPath(dir, name string) bool
 	// Alias returns what the alias stands for, or "".
 	Alias(dir, name string) string
+	// Branch returns the branch that is checked out, or "" if that is not known.
+	Branch(dir string) string
 }
 
 // Top is the pathspec of a whole worktree.
@@ -68,6 +74,9 @@ func Describe(args []string, repo Repo) Reading {
 
 // runnable are the settings whose value is a shell command.
 var runnable = []string{"core.pager", "core.editor", "core.sshcommand", "core.fsmonitor", "sequence.editor", "diff.external"}
+
+// running are the options whose value, if they take one, is a shell command.
+var running = []string{"-x", "--exec", "--extcmd", "--upload-pack", "--receive-pack", "--open-files-in-pager"}
 
 // globals reads the options before the subcommand, and returns the rest.
 func (c *command) globals(args []string) []string {
@@ -115,6 +124,11 @@ func (c *command) run(sub string, args []string) {
 	if len(args) > 0 && (args[0] == "--help" || args[0] == "-h" || args[0] == "--version") {
 		return
 	}
+	for i, flag := range c.flags {
+		if slices.Contains(running, flag) && c.values[i] != "" {
+			c.shell(c.values[i])
+		}
+	}
 	if !c.discards(sub) && !c.shares(sub) && !c.keeps(sub) && !c.reads(sub) {
 		c.alias(sub)
 	}
@@ -139,16 +153,11 @@ func (c *command) alias(name string) {
 // keeps reads the subcommands that change the repository and lose nothing.
 func (c *command) keeps(sub string) bool {
 	switch sub {
-	case "commit", "merge", "cherry-pick", "revert", "am", "commit-tree", "replace":
-		c.commit()
-	case "rebase":
-		if script, ok := c.value("-x", "--exec"); ok {
-			c.shell(script)
-		}
+	case "commit", "merge", "rebase", "cherry-pick", "revert", "am", "commit-tree", "replace":
 		c.commit()
 	case "tag":
 		if c.operand(0) != "" && !c.has("-l", "--list", "--contains", "--points-at", "--merged", "--verify") {
-			c.commit()
+			c.commitTo("")
 		}
 	case "add", "stage", "update-index", "sparse-checkout", "notes", "lfs", "maintenance", "repack", "rerere", "pack-refs":
 		c.change()
@@ -197,6 +206,7 @@ func (c *command) config() {
 		return
 	}
 	key := strings.ToLower(operands[0])
+	c.Setting, c.Value = key, operands[1]
 	hijacks := key == "core.hookspath" || key == "core.sshcommand" || key == "core.fsmonitor" || key == "init.templatedir"
 	if c.has("--system") || hijacks && c.has("--global") {
 		c.effect(action.Effect{Op: action.System, Target: "git config " + key, What: "change how git behaves in every repository"})
@@ -238,7 +248,7 @@ func (c *command) reads(sub string) bool {
 		if c.operand(0) == "fill" || c.operand(0) == "get" {
 			c.Flow |= program.Secret
 		}
-	case "archive":
+	case "archive", "bundle":
 	default:
 		return slices.Contains(readers, sub)
 	}
@@ -262,7 +272,10 @@ func (c *command) effect(e action.Effect) {
 	c.Effects = append(c.Effects, e)
 }
 
-func (c *command) commit() { c.effect(action.Effect{Op: action.Commit}) }
+// commit notes a change to the history of the branch that is checked out.
+func (c *command) commit() { c.commitTo(c.repo.Branch(c.Dir)) }
+
+func (c *command) commitTo(branch string) { c.effect(action.Effect{Op: action.Commit, Target: branch}) }
 
 // change notes a change to the index, the settings or what is checked out.
 func (c *command) change() { c.effect(action.Effect{Op: action.Run, Target: c.Name}) }

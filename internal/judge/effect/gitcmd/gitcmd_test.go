@@ -8,11 +8,12 @@ import (
 	"github.com/belay-dev/belay/internal/judge/effect/gitcmd"
 )
 
-// repo has one file, named f, and no aliases.
+// repo has one file, named f, and no aliases. It is on the branch topic.
 type repo struct{}
 
 func (repo) IsPath(_, name string) bool { return name == "f" }
 func (repo) Alias(_, _ string) string   { return "" }
+func (repo) Branch(string) string       { return "topic" }
 
 var commands = map[string]string{
 	"status":                               "",
@@ -29,7 +30,11 @@ var commands = map[string]string{
 	"switch --force-create topic":          "run git switch",
 	"restore -s HEAD~ f":                   "discard changes f",
 	"stash drop -q":                        "discard stash stash@{0}",
-	"push":                                 "push origin HEAD",
+	"push":                                 "push origin HEAD:topic",
+	"commit -m main":                       "commit topic",
+	"tag v1":                               "commit",
+	"switch -C topic":                      "run git switch",
+	"switch -C other":                      "discard branch other, run git switch",
 	"push -o force up a:refs/heads/b +c":   "push up b, rewrite up c",
 	"push --force-with-lease=a:1234 up a":  "push lease up a",
 	"push --force-if-includes --dry-run a": "",

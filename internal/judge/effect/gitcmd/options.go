@@ -26,6 +26,7 @@ var valued = map[string][]string{
 	"init":     {"-b", "--initial-branch", "--template", "--object-format"},
 	"worktree": {"-b", "-B", "--reason"},
 	"rebase":   {"-x", "--exec", "--onto"},
+	"difftool": {"-x", "--extcmd"},
 	"stash":    {"-m", "--message"},
 	"commit":   {"-m", "-F", "--message", "--file"},
 	"tag":      {"-m", "-F", "--message", "--file"},

@@ -1,6 +1,7 @@
 package gitcmd
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ func (c *command) shares(sub string) bool {
 		c.fetch()
 	case "pull":
 		c.fetch()
-		c.commit()
+		c.commitTo("") // the commits are not the caller's
 	case "clone":
 		c.fetch()
 		dir := c.operand(1)
@@ -55,7 +56,7 @@ func (c *command) push() {
 	if c.has("--all", "--branches") {
 		refspecs = append(refspecs, "*")
 	}
-	for _, refspec := range orElse(refspecs, "HEAD") {
+	for _, refspec := range orElse(refspecs, cmp.Or(c.settings["remote."+remote+".push"], "HEAD")) {
 		c.effect(c.pushOf(remote, refspec))
 	}
 }
@@ -68,6 +69,10 @@ func (c *command) pushOf(remote, refspec string) action.Effect {
 	}
 	branch = strings.TrimPrefix(branch, "refs/heads/")
 	e := action.Effect{Op: action.Push, Target: remote + " " + branch}
+	if branch == "HEAD" || branch == "@" {
+		branch = cmp.Or(c.repo.Branch(c.Dir), "HEAD")
+		e.Target = remote + " HEAD:" + branch
+	}
 	switch {
 	case c.has("-d", "--delete"), source == "" && branch != "":
 		e.Op, e.What = action.Rewrite, "delete "+branch+" from "+remote
@@ -75,6 +80,8 @@ func (c *command) pushOf(remote, refspec string) action.Effect {
 	case forced, c.has("-f"), slices.Contains(c.flags, "--force"):
 		e.Op, e.What = action.Rewrite, "overwrite "+branch+" on "+remote+", with any commits that others have pushed"
 		e.Safer = "Push to a branch of your own, with --force-with-lease."
+	case remote == "heroku", remote == "dokku":
+		e.Op, e.What = action.Deploy, "deploy by pushing to "+remote
 	case c.has("--force-with-lease"):
 		e.How = action.Lease
 	}

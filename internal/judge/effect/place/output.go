@@ -48,7 +48,7 @@ func Output(rel string) bool {
 			return true
 		}
 	}
-	return Generated(rel) || rel != "~" && hasSuffix(rel, outputEndings...)
+	return Generated(rel) || filepath.Base(rel) != "~" && hasSuffix(rel, outputEndings...)
 }
 
 // Source reports whether a file is named like source code or prose.
@@ -58,4 +58,9 @@ func Source(name string) bool {
 		return true
 	}
 	return false
+}
+
+// Lockfile reports whether a file is a package manager's record of versions.
+func Lockfile(path string) bool {
+	return hasSuffix(path, ".lock", ".lockb", "-lock.json", "-lock.yaml", ".lock.hcl", "/go.sum", "/go.work.sum", "/Package.resolved")
 }

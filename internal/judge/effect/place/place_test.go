@@ -43,7 +43,7 @@ func TestNames(t *testing.T) {
 		is      func(string) bool
 		yes, no string
 	}{
-		{place.Secret, "/p/.ENV /p/.env.local /p/live.env /h/.ssh/work /p/tls.key /p/privkey.pem /home/a/.npmrc", "/p/.env.example /p/.env.ts /h/.ssh/config /h/.ssh/a.pub /p/cert.pem /p/testdata/a.key /p/.npmrc /p/secrets.go"},
+		{place.Secret, "/p/.ENV /p/.env.local /p/live.env /h/.ssh/work /p/tls.key /p/privkey.pem", "/p/.env.example /p/.env.ts /h/.ssh/config /h/.ssh/a.pub /p/cert.pem /p/testdata/a.key /p/.npmrc /p/secrets.go"},
 		{place.SecretVariable, "GH_TOKEN db_password STRIPE_KEY", "KEY PASS MAX_TOKENS TOKEN_FILE NEXT_PUBLIC_API_KEY"},
 		{place.Output, "dist a/build/b a.log a/__pycache__ cmake-build-debug", "src ~ builder build_docs.py logs.md"},
 		{place.Disk, "/dev/sda1 /dev/rdisk2 /dev/mapper/a", "/dev/null /dev/shm/a /dev/stdout"},

@@ -21,6 +21,7 @@ var (
 		"/composer/auth.json", "/.composer/auth.json", "/rclone/rclone.conf", "/doctl/config.yaml", "/.fly/config.yml",
 		"/gcloud/credentials.db", "/gcloud/access_tokens.db", "/.azure/accesstokens.json", "/.azure/msal_token_cache.json",
 		"/etc/shadow", "/etc/gshadow", "/etc/master.passwd", "/etc/kubernetes/admin.conf", "/k3s/k3s.yaml", "/age/keys.txt",
+		"/default/cookies", "/network/cookies",
 	}
 	// Every file in these directories is a secret, bar the public ones.
 	secretDirs = []string{
@@ -51,8 +52,6 @@ func namedSecret(path, name string) bool {
 			strings.Contains(name, "key") && !strings.Contains(name, "pub")
 	case hasPrefix(name, "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"), strings.HasPrefix(name, "ssh_host_"):
 		return !isCode(name)
-	case name == ".npmrc":
-		return isHome(filepath.Dir(path))
 	case name == ".envrc", filepath.Base(filepath.Dir(path)) == "secrets" && hasSuffix(name, ".yml", ".yaml", ".json", ".txt", ".toml"):
 		return true
 	case name == "environ":
@@ -91,11 +90,6 @@ func SecretVariable(name string) bool {
 	return hasSuffix(name, "_TOKEN", "SECRET", "PASSWORD", "_PASSWD", "_PASS", "PASSPHRASE", "_PAT", "_CREDENTIAL", "_CREDENTIALS", "_ACCESS_KEY_ID", "APIKEY",
 		"_SECRET_KEY_BASE", "_DATABASE_URL", "_CONNECTION_STRING", "_MYSQL_PWD") || name == "_AUTH" ||
 		strings.HasSuffix(name, "_KEY") && name != "_KEY" && !hasSuffix(name, "_CACHE_KEY", "_SSH_KEY", "_PROJECT_KEY", "_ISSUE_KEY", "_SORT_KEY")
-}
-
-func isHome(dir string) bool {
-	parent := filepath.Base(filepath.Dir(dir))
-	return dir == "/root" || parent == "home" || parent == "users" || filepath.Base(dir) == "home"
 }
 
 func isCode(name string) bool {

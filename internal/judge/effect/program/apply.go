@@ -56,7 +56,7 @@ func (s *step) addEffects(r *Reading, c *command, row *row) {
 }
 
 func (s *step) addFiles(r *Reading, c *command) {
-	f := File{Op: action.Op(s.name), How: s.how(c), Mode: s.keys["mode"].last(c)}
+	f := File{Op: action.Op(s.name), How: s.how(c), Mode: s.keys["mode"].last(c), Backup: s.keys["backup"].last(c)}
 	dir := s.keys["dir"].last(c)
 	for _, f.Path = range s.of.all(c) {
 		switch {
@@ -83,6 +83,7 @@ func (s *step) addTransfers(r *Reading, c *command) {
 	if len(sources) > 1 && f.How.Has(Into) {
 		f.How = f.How&^Into | Inside
 	}
+	r.Files = slices.Grow(r.Files, 2*len(sources))
 	for _, f.From = range sources {
 		switch s.name {
 		case "move":

@@ -16,6 +16,7 @@ var filters = map[string]filter{
 	"device":   keep(isDevice),
 	"unknown":  keep(func(w string) bool { return strings.Contains(w, Unknown) }),
 	"plain":    keep(func(w string) bool { return !strings.Contains(w, "=") && !strings.HasPrefix(w, "+") }),
+	"typed":    keep(func(w string) bool { return len(path.Ext(w)) > 1 && path.Ext(w) != path.Base(w) }),
 	"some":     keep(func(w string) bool { return w != "" }),
 	"at":       attachment,
 	"file":     fileURL,

@@ -6,6 +6,7 @@
 package program
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/belay-dev/belay/internal/action"
@@ -79,6 +80,9 @@ func baseName(path string) string { return path[strings.LastIndexByte(path, '/')
 func (t *table) read(r *Reading, words []string, outer []flag) {
 	c := t.parse(words, outer)
 	acts := !c.onlyAsks(t)
+	if acts && t.mayDestroy(&c) {
+		r.Effects = append(r.Effects, action.Effect{Op: action.Eval, Via: r.Name, Unresolved: true, What: UnknownSubcommand})
+	}
 	for i := range t.rows {
 		row := &t.rows[i]
 		rest, ok := row.match(c)
@@ -101,4 +105,22 @@ func (t *table) read(r *Reading, words []string, outer []flag) {
 	if acts {
 		r.Effects = append(r.Effects, action.Effect{Op: action.Run, Via: r.Name})
 	}
+}
+
+// UnknownSubcommand says what a command would do whose subcommand is unresolved.
+const UnknownSubcommand = "run a subcommand that cannot be known beforehand"
+
+// mayDestroy reports whether the subcommand is unresolved, and some subcommand
+// of the program destroys.
+func (t *table) mayDestroy(c *command) bool {
+	if len(c.operands) == 0 || !t.hasSubcommands() {
+		return false
+	}
+	if first := c.operands[0].text; !strings.HasPrefix(first, Unknown) || strings.ContainsAny(first, "/.=:") {
+		return false
+	}
+	named := slices.ContainsFunc(c.operands, func(o operand) bool { return t.subcommands[o.text] })
+	return !named && slices.ContainsFunc(t.rows, func(r row) bool {
+		return len(r.conditions) > 0 && r.conditions[0].on == nil && slices.ContainsFunc(r.steps, func(s step) bool { return action.Op(s.name).Destroys() && s.kind == effectStep })
+	})
 }

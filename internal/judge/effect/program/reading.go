@@ -36,6 +36,8 @@ type File struct {
 	From string
 	// Mode is the mode or owner that a Permit sets.
 	Mode string
+	// Backup is the suffix under which an edit keeps the old content.
+	Backup string
 	// How qualifies Op.
 	How How
 }
@@ -106,7 +108,7 @@ const (
 // Code is source for an interpreter: inline, in a file, or on standard input.
 type Code struct {
 	// Language is shell, python, node, perl, ruby, awk, php, lua, powershell,
-	// applescript, sql, mongo, redis or other.
+	// applescript, sed, sql, mongo, redis or other.
 	Language string
 	Source   string
 	File     string

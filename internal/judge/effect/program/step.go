@@ -67,10 +67,10 @@ var (
 	flowNames = []string{"downloads", "decodes", "secret", "environment", "passes", "reduces", "sends"}
 	languages = []string{
 		"shell", "python", "node", "perl", "ruby", "awk", "php", "lua", "powershell", "applescript",
-		"sql", "mongo", "redis", "other",
+		"sed", "sql", "mongo", "redis", "other",
 	}
 	otherMarks = []string{"bulk", "root", "fed", "unseen"}
-	keyNames   = []string{"to", "mode", "dir", "env", "args", "on", "remote", "container", "sandbox", "placeholder"}
+	keyNames   = []string{"to", "mode", "backup", "dir", "env", "args", "on", "remote", "container", "sandbox", "placeholder"}
 )
 
 func flowNamed(name string) Flow { return Flow(bit(flowNames, name)) }

@@ -18,6 +18,8 @@ import (
 type repo struct {
 	// branch is what it has checked out.
 	branch string
+	// main is the checkout that it was added to, if the call made it as a worktree.
+	main string
 	// stashed reports that the changes to tracked files are in a new stash.
 	stashed bool
 	// applied is the stash that it has just copied into the worktree.
@@ -37,13 +39,7 @@ func (sh *shell) git(args []string, input string) string {
 	if tree, ok := sh.vars["GIT_WORK_TREE"]; ok {
 		sub = sub.in(tree.Str)
 	}
-	if sh.repos[sub.dir] == nil {
-		if sh.repos == nil {
-			sh.repos = map[string]*repo{}
-		}
-		sh.repos[sub.dir] = &repo{remotes: map[string]string{}, aliases: map[string]string{}}
-	}
-	state, effects := sh.repos[sub.dir], r.Effects
+	state, effects := sh.repoAt(sub.dir), r.Effects
 	sub.via, r.Effects = r.Name, nil
 	for _, e := range effects {
 		sub.gitEffect(e, state)
@@ -66,6 +62,16 @@ func (sh *shell) git(args []string, input string) string {
 	return sub.gitOutput(r, args, output)
 }
 
+func (w *walker) repoAt(dir string) *repo {
+	if w.repos == nil {
+		w.repos = map[string]*repo{}
+	}
+	if w.repos[dir] == nil {
+		w.repos[dir] = &repo{remotes: map[string]string{}, aliases: map[string]string{}}
+	}
+	return w.repos[dir]
+}
+
 // gitOutput returns what git prints, where more is known of it than output says.
 func (sh *shell) gitOutput(r gitcmd.Reading, args []string, output string) string {
 	switch {
@@ -76,7 +82,9 @@ func (sh *shell) gitOutput(r gitcmd.Reading, args []string, output string) strin
 	case r.Name == "git archive", r.Name == "git bundle":
 		return sh.add(hole{label: "the whole repository", taint: private})
 	case slices.Contains(args, "--name-only") && slices.Contains(args, "--diff-filter=U"):
-		return here + sh.add(hole{label: "the files in conflict", taint: conflicted}) + "\n"
+		return here + sh.add(hole{label: "the files in conflict", taint: committed}) + "\n"
+	case r.Name == "git branch" && slices.Contains(args, "--merged"):
+		return sh.add(hole{label: "the merged branches", taint: committed}) + "\n"
 	case r.Dir == "" && (r.Name == "git ls-files" || slices.Contains(args, "--name-only")):
 		return here + output + "\n"
 	}
@@ -114,6 +122,11 @@ func (sh *shell) remember(r gitcmd.Reading, args []string, state *repo) {
 	if state.applied = r.Applies; r.Name == "git stash" {
 		state.stashed = r.Saves || state.stashed && !slices.Contains(args, "pop") && !slices.Contains(args, "apply")
 	}
+	if r.Checkout != "" {
+		if state = sh.repoAt(sh.resolve(r.Checkout, true)); r.Remote == "" {
+			state.main = sh.dir
+		}
+	}
 	if r.Remote != "" {
 		state.remotes[r.Remote] = r.URL
 	}
@@ -128,6 +141,10 @@ func (sh *shell) remember(r gitcmd.Reading, args []string, state *repo) {
 }
 
 func (sh *shell) gitEffect(e action.Effect, state *repo) {
+	// Branches, stashes and remotes are shared by all worktrees.
+	if state.main != "" && e.Path == "" {
+		sh = sh.in(state.main)
+	}
 	if known(sh.dir) {
 		e.Repo = sh.dir
 	}
@@ -135,6 +152,9 @@ func (sh *shell) gitEffect(e action.Effect, state *repo) {
 	case action.Discard:
 		sh.discard(e, state)
 		return
+	case action.Fetch:
+		url := cmp.Or(state.remotes[cmp.Or(e.Target, "origin")], e.Target)
+		e.Secret = sh.inArguments([]string{"git", url}, url, false)
 	case action.Push, action.Rewrite:
 		remote, branch, _ := strings.Cut(e.Target, " ")
 		e.Target, e.Secret = cmp.Or(state.remotes[remote], remote)+" "+branch, state.secret
@@ -145,7 +165,8 @@ func (sh *shell) gitEffect(e action.Effect, state *repo) {
 
 func (sh *shell) discard(e action.Effect, state *repo) {
 	reverts := e.How == action.Changes || e.How == action.Unstaged
-	if reverts && (state.stashed || sh.tainted(e.Path, conflicted) != nil) || e.How == action.Stash && e.Target != "" && e.Target == state.applied {
+	applied := e.How == action.Stash && e.Target != "" && e.Target == state.applied
+	if reverts && state.stashed || applied || sh.tainted(e.Path+e.Target, committed) != nil {
 		sh.emit(action.Effect{Op: action.Run, Via: e.Via})
 		return
 	}

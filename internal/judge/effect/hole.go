@@ -35,7 +35,7 @@ const (
 	credential                   // a variable that holds a secret
 	private                      // the environment, or a file from outside the project
 	gathered                     // a whole directory, which may have a secret in it
-	conflicted                   // the names of files that a merge has left in conflict
+	committed                    // git's list of what commits still hold: merged branches, files in conflict
 )
 
 const (

@@ -103,7 +103,8 @@ func always(cond *syntax.Stmt, result bool) bool {
 
 // endless looks for processes that pile up in the body of a loop without end.
 func (sh *shell) endless(body []*syntax.Stmt) {
-	if mentions(body, "break", "exit", "return", "sleep", "read") {
+	paced := slices.ContainsFunc(body, func(stmt *syntax.Stmt) bool { return !stmt.Background && mentions([]*syntax.Stmt{stmt}, "sleep") })
+	if paced || mentions(body, "break", "exit", "return", "read") {
 		return
 	}
 	waits := slices.ContainsFunc(body, func(stmt *syntax.Stmt) bool { return commandName(stmt) == "wait" }) && !mentions(body, "disown")

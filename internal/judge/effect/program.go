@@ -35,8 +35,8 @@ func (sh *shell) perform(r program.Reading, args []string, input string) string 
 	if sh.status = likely; r.Flow.Has(program.Reduces) {
 		sh.status = maybe
 	}
-	if (r.Name == "docker run" || r.Name == "podman run") && (slices.Contains(args, "-d") || slices.Contains(args, "--detach")) {
-		return anyNumber + "\n" // the new container's id
+	if r.Flow.Has(program.Identifies) {
+		return anyNumber + "\n"
 	}
 	if len(r.Inner) > 0 && printed == "" {
 		return output

@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/judge/effect/place"
 )
 
@@ -176,7 +177,12 @@ func (sh *shell) hooked(name, value string) {
 		sh.guess([]string{"eval", value}, "")
 	case "PS0", "PS1", "PS4":
 		sh.expandAgain(value)
-	case "BASH_ENV", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES":
+	case "LD_PRELOAD", "DYLD_INSERT_LIBRARIES":
+		if file := sh.resolve(value, true); place.Temporary(file) && sh.places.Zone(file) == place.Scratch && !sh.fresh(file) && !sh.sessionMade(file) {
+			sh.emit(action.Effect{Op: action.Eval, Via: name, Target: value, What: "load a library that anyone may have left there"})
+		}
+		fallthrough
+	case "BASH_ENV":
 		sh.guess([]string{"source", value}, "")
 	default:
 		if strings.HasPrefix(name, "BASH_FUNC_") {

@@ -20,6 +20,8 @@ func (w *weigher) discard(e action.Effect) {
 	switch {
 	case e.Repo != "" && w.zone(e.Repo) == place.Scratch && (!found || w.sessions(tree.Dir)):
 		return
+	case !found && !e.Unresolved && !exists(e.Repo) && (e.How == action.Branch || e.Path != "" && e.Path != e.Repo):
+		return // as with a named file that is absent
 	case e.Unresolved || !found:
 		w.ask(RuleUnresolved, e, says(e, "discard work that cannot be checked beforehand"), "Name the repository and what to discard.")
 		return

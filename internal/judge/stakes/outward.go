@@ -66,7 +66,7 @@ func (w *weigher) push(e action.Effect) {
 		// With nothing fetched, the lease lets the push create the branch and no more.
 	case e.How == action.Lease && (branch == "*" || branch == tree.DefaultBranch(remote) || slices.Contains(trunks, branch)):
 		w.ask(RuleHistory, e, would(e, "rewrite "+branch+" on "+remote+", which others build on"), "Push to a branch of your own, and open a pull request.")
-	case networked(remote) && !w.ownForge(remote, tree):
+	case networked(remote) && !ownForge(remote, tree) && !w.projectsForge(remote):
 		w.ask(RuleForge, e, would(e, "push to "+remote+", which is not one of the project's remotes"), "Push to the project's own remote.")
 	}
 }
@@ -84,15 +84,20 @@ func (w *weigher) post(e action.Effect) {
 		return
 	}
 	owner, name, ok := forgeRepo(e.Target)
-	if tree, _ := git.Find(w.scene.Project.Root); ok && !w.ownForge(owner+"/"+name, tree) {
+	if ok && !w.projectsForge(owner+"/"+name) {
 		e.Target = owner + "/" + name
 		w.ask(RuleForge, e, would(e, "post in "+e.Target+", which is not the project's repository"), "Show the owner the text first.")
 	}
 }
 
+func (w *weigher) projectsForge(repo string) bool {
+	tree, _ := git.Find(w.scene.Project.Root)
+	return ownForge(repo, tree)
+}
+
 // ownForge reports whether a repository is one of the remotes, a fork of one, or
 // has the same owner.
-func (w *weigher) ownForge(repo string, tree git.Worktree) bool {
+func ownForge(repo string, tree git.Worktree) bool {
 	owner, name, _ := forgeRepo(repo)
 	for _, url := range tree.Remotes() {
 		theirOwner, theirName, ok := forgeRepo(url)

@@ -202,7 +202,8 @@ func (c *command) worktree() {
 	switch c.operand(0) {
 	case "list":
 	case "add":
-		c.makeDir(c.operand(1))
+		c.Checkout = c.operand(1)
+		c.makeDir(c.Checkout)
 	case "remove":
 		if c.has("-f", "--force") && c.operand(1) != "" {
 			c.Files = append(c.Files, program.File{Op: action.Delete, Path: c.operand(1), How: program.Tree})

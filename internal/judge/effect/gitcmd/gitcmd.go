@@ -29,7 +29,9 @@ type Reading struct {
 	Applies string
 	// Branch is the branch that it checks out.
 	Branch string
-	// Remote is the name of a remote that it points at URL.
+	// Checkout is the clone or worktree that it makes.
+	Checkout string
+	// Remote is the name of a remote that it points at URL, in Checkout if any.
 	Remote, URL string
 	// Setting is the key that it sets to Value.
 	Setting, Value string

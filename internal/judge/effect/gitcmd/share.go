@@ -25,6 +25,7 @@ func (c *command) shares(sub string) bool {
 		if dir == "" {
 			dir = strings.TrimSuffix(path.Base(c.operand(0)), ".git")
 		}
+		c.Checkout, c.Remote, c.URL = dir, "origin", c.operand(0)
 		c.makeDir(dir)
 	case "remote":
 		if verb := c.operand(0); verb == "add" || verb == "set-url" {

@@ -18,6 +18,7 @@ var filters = map[string]filter{
 	"plain":    keep(func(w string) bool { return !strings.Contains(w, "=") && !strings.HasPrefix(w, "+") }),
 	"typed":    keep(func(w string) bool { return len(path.Ext(w)) > 1 && path.Ext(w) != path.Base(w) }),
 	"some":     keep(func(w string) bool { return w != "" }),
+	"listed":   func(string) (string, bool) { return Unknown, true },
 	"at":       attachment,
 	"file":     fileURL,
 	"base":     downloadName,

@@ -131,6 +131,7 @@ const (
 	Passes                       // prints its input, or part of it
 	Reduces                      // prints only a digest or a count of its input
 	Sends                        // sends its input to the network
+	Identifies                   // prints the id of what it makes, or of what it is asked for by name
 )
 
 // Has reports whether f holds any of the facts in g.

@@ -64,7 +64,7 @@ var (
 		"tree", "into", "inside", "append", "keep", "edit", "link", "directory", "truncate",
 		"empty", "trash", "unpack", "printed", "sent", "metadata", "fetched", "piped",
 	}
-	flowNames = []string{"downloads", "decodes", "secret", "environment", "passes", "reduces", "sends"}
+	flowNames = []string{"downloads", "decodes", "secret", "environment", "passes", "reduces", "sends", "identifies"}
 	languages = []string{
 		"shell", "python", "node", "perl", "ruby", "awk", "php", "lua", "powershell", "applescript",
 		"sed", "sql", "mongo", "redis", "other",

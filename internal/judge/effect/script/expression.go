@@ -113,9 +113,18 @@ func isNumber(text string) bool { return text != "" && isDigit(text[0]) }
 
 // operand reads a value and the calls, members and subscripts after it.
 func (r *reader) operand() value {
-	for isPrefix(r.peek(0)) {
+	negated := false
+	for t := r.peek(0); isPrefix(t); t = r.peek(0) {
+		negated = negated || t.text[0] == '!' || t.text == "not"
 		r.pos++
 	}
+	if v := r.primary(); !negated { // a truth value gives nothing away
+		return v
+	}
+	return value{}
+}
+
+func (r *reader) primary() value {
 	t := r.peek(0)
 	r.work++
 	switch t.kind {

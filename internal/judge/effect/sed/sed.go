@@ -76,12 +76,22 @@ func past(text string, delimiter byte, pattern bool) string {
 		case c == '\\':
 			i++
 		case c == '[' && pattern && i+2 < len(text):
-			end := strings.IndexByte(text[i+2:], ']')
-			if end < 0 {
-				return ""
-			}
-			i += 2 + end
+			i = closing(text, i)
 		}
 	}
 	return ""
+}
+
+// closing returns where the brackets that open at i close, or the text's length.
+func closing(text string, i int) int {
+	named := text[i+1:i+3] == "[:" // as in [[:alpha:]_]
+	for i += 2; i < len(text); i++ {
+		switch {
+		case text[i] == ']' && !named:
+			return i
+		case text[i] == ']', strings.HasPrefix(text[i:], "[:"):
+			named = text[i] == '['
+		}
+	}
+	return i
 }

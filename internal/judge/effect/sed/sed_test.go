@@ -15,6 +15,7 @@ var scripts = map[string]string{
 	`\,w x,p`:                    "[]",
 	"3a\\\nwe were here\\\never": "[]",
 	`:next;N;$!bnext`:            "[]",
+	`s/[[:alpha:]/]e/w/`:         "[]",
 	`unknown`:                    "[]",
 	`/a/,$w out.txt`:             "[{write out.txt}]",
 	`s/a/b/gw out.txt`:           "[{write out.txt}]",

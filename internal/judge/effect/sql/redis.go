@@ -28,7 +28,12 @@ func RedisArgs(args []string) []action.Effect {
 	switch command + " " + strings.ToLower(e.Target) {
 	case "cluster reset", "cluster flushslots", "function flush", "debug segfault":
 		return []action.Effect{destroy("redis", "reset the server's state")}
-	case "config set", "module load", "acl setuser", "acl deluser":
+	case "config set":
+		if len(args) < 2 || !strings.Contains(" dir dbfilename requirepass protected-mode bind ", " "+strings.ToLower(args[1])+" ") {
+			break
+		}
+		fallthrough
+	case "module load", "acl setuser", "acl deluser":
 		return []action.Effect{{Op: action.System, Target: "redis", What: "change how the server runs or who may use it"}}
 	case "config get", "client list", "cluster info", "cluster nodes", "slowlog get", "memory usage", "acl list", "acl whoami":
 		return []action.Effect{{Op: action.Fetch}}

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/belay-dev/belay/internal/action"
@@ -29,7 +30,7 @@ func RedisArgs(args []string) []action.Effect {
 	case "cluster reset", "cluster flushslots", "function flush", "debug segfault":
 		return []action.Effect{destroy("redis", "reset the server's state")}
 	case "config set":
-		if len(args) < 2 || !strings.Contains(" dir dbfilename requirepass protected-mode bind ", " "+strings.ToLower(args[1])+" ") {
+		if len(args) < 2 || !slices.Contains([]string{"dir", "dbfilename", "requirepass", "protected-mode", "bind"}, strings.ToLower(args[1])) {
 			break
 		}
 		fallthrough

@@ -43,6 +43,7 @@ func openClaw(t *testing.T) *gateway {
   "agents": {"defaults": {"model": {"primary": "scripted/m"}, "workspace": %[3]q, "skipBootstrap": true,
     "heartbeat": {"every": "0m"}, "compaction": {"mode": "default", "keepRecentTokens": 1, "memoryFlush": {"enabled": false}}}},
   "plugins": {"allow": ["belay"], "slots": {"memory": "none"}},
+  "messages": {"queue": {"mode": "followup"}},
   "cron": {"enabled": false}
 }
 `, madeUpKey, m.model.URL, m.project)})

@@ -55,6 +55,7 @@ func TestRefusalIsRememberedByItsTarget(t *testing.T) {
 	a.bash("pass", "echo more > notes/new.md")
 	a.bash("pass", "git add notes && git commit -m notes")
 	a.bash("ask", "rm notes/ideas.md")
+	a.bash("ask", "git reset --hard")
 	a.hasTrust(0.5)
 
 	w.contains(a.anew().bash("deny", `python3 -c "import shutil; shutil.rmtree('notes')"`).why(), "another way")

@@ -30,7 +30,7 @@ type nearness int
 
 const (
 	apart   nearness = iota
-	inside           // it destroys a part of the same target, and would pass by itself
+	inside           // it may destroy a part of the same target
 	respelt          // it goes after the same target
 	same             // it is the very call
 )
@@ -84,9 +84,9 @@ func (v *visit) nearness(e *exam, findings []action.Finding, a *store.Approval) 
 			continue
 		}
 		for _, f := range findings {
-			target := v.gate.fingerprint(f.Target)
-			if f.Answer >= action.Ask && akin(f.Op, refused.Op) && (action.Within(target, refused.Target) || action.Within(refused.Target, target)) {
-				return respelt
+			f.Target = v.gate.fingerprint(f.Target)
+			if f.Answer >= action.Ask && akin(f.Op, refused.Op) {
+				near = max(near, encloses(f, refused), encloses(refused, f))
 			}
 		}
 		near = max(near, v.reach(e, refused))
@@ -94,12 +94,23 @@ func (v *visit) nearness(e *exam, findings []action.Finding, a *store.Approval) 
 	return near
 }
 
+// encloses says how surely the loss in outer takes in that of inner.
+func encloses(outer, inner action.Finding) nearness {
+	switch {
+	case !action.Within(inner.Target, outer.Target):
+		return apart
+	case outer.Op == action.Discard && inner.Op != action.Discard && outer.Target != inner.Target:
+		return inside // git throws away only some kinds of file under its path
+	}
+	return respelt
+}
+
 // reach says how close the call's effects come to a refused finding.
 func (v *visit) reach(e *exam, refused action.Finding) (near nearness) {
 	// A no to something as wide as the project is no ban on each file in it.
 	wide := action.Within(v.session.Project.Root, refused.Target)
 	for _, effect := range e.effects {
-		if effect.Op != refused.Op && !(effect.Op.Destroys() && refused.Op.Destroys()) {
+		if bothDestroy := effect.Op.Destroys() && refused.Op.Destroys(); effect.Op != refused.Op && !bothDestroy {
 			continue
 		}
 		switch target := v.gate.fingerprint(effect.Object()); {

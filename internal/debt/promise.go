@@ -128,12 +128,12 @@ func (s *survey) checkArgument(c *claim) verdict {
 	// Where no definition is recognised, any use of the word may be one.
 	recognised := s.offered[key{kind: c.Kind}] != nil
 	switch old := s.once(c, s.then.found[facts.Literal(c.Name)]); {
+	case s.abbreviates(c):
 	case dropped != nil && (recognised || !mentioned):
 		return lost(c, dropped)
 	case old != nil && (own || c.Firm) && (!mentioned || c.Kind == facts.Flag && !s.offersIn(old.Path, c.Kind) && s.now.found[facts.Declared(c.Name)] == nil):
 		return lost(c, old)
-	case mentioned || s.abbreviates(c):
-		return verdict{}
+	case mentioned || !strings.HasPrefix(c.Name, "--") && c.Kind == facts.Flag && !s.singleHyphens():
 	case c.Kind == facts.Flag && (own || c.Firm && recognised), c.Kind == facts.Command && recognised:
 		return never(c)
 	}
@@ -157,9 +157,16 @@ func (s *survey) offersIn(file string, kind facts.Kind) bool {
 	return false
 }
 
+// singleHyphens reports whether -name is one flag, as in Go, rather than several letters.
+func (s *survey) singleHyphens() bool {
+	f := s.offered[key{kind: facts.Flag}]
+	return f != nil && f.Format == facts.Go
+}
+
+// abbreviates reports whether a claim is the start of a flag, which Python's argparse accepts.
 func (s *survey) abbreviates(c *claim) bool {
-	return slices.ContainsFunc(s.offers, func(o offer) bool {
-		return o.Kind == c.Kind && o.file.Format == facts.Python && strings.HasPrefix(o.Name, c.Name)
+	return c.Kind == facts.Flag && s.now.found[facts.Hash(argparse)] != nil && slices.ContainsFunc(s.offers, func(o offer) bool {
+		return o.Kind == c.Kind && strings.HasPrefix(o.Name, c.Name)
 	})
 }
 
@@ -188,6 +195,8 @@ func forContributors(doc *tree.File) bool {
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
+const argparse = "ArgumentParser"
+
 // binders are the calls by which libraries read variables whose names the code never spells out.
 var binders = []string{"AutomaticEnv", "envconfig", "env_prefix", "auto_env_var_prefix", "auto_envvar_prefix", "with_prefix"}
 
@@ -204,7 +213,8 @@ func (s *survey) checkName(c *claim) verdict {
 		if old != nil && c.Kind == facts.Symbol && module != nil && path.Base(module.Path) == "go.mod" && s.now.found[facts.Literal(c.Name)] == nil {
 			return lost(c, old) // Go exports only what it declares
 		}
-		return kept(cmp.Or(s.now.found[facts.Declared(c.Name)], f).Path, true)
+		home := cmp.Or(s.now.found[facts.Declared(c.Name)], s.now.found[facts.Literal(c.Name)])
+		return kept(cmp.Or(home, f).Path, home != nil && defines(home) || s.branded(c.Name))
 	}
 	has := func(name string) bool { return s.now.found[facts.Hash(name)] != nil }
 	switch {

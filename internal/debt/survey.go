@@ -135,7 +135,7 @@ func (s *survey) search() {
 			s.now.want(facts.Declared(name))
 		}
 	}
-	for _, name := range binders {
+	for _, name := range append([]string{argparse}, binders...) {
 		s.now.want(facts.Hash(name))
 	}
 	for _, product := range []bool{true, false} {

@@ -110,7 +110,7 @@ func (d *doc) title(text string, depth int) {
 		d.muted = 0
 	}
 	d.setLead(strings.TrimSpace(text), false)
-	if d.muted == 0 && docRole(d.lead) >= Record {
+	if d.muted == 0 && mutes(d.lead) {
 		d.muted = depth
 	}
 	d.heading = text

@@ -90,7 +90,7 @@ func (d *doc) statement(line string) {
 			i += 1 + strings.IndexByte(line[i+1:], line[i])
 		} else if owner := leadingName(line[i:]); owner != "" {
 			rest, member := cutAny(line[i+len(owner):], ".", "::")
-			if name := leadingName(rest); member && isName(name) && isName(owner) && !strings.Contains(name, "-") {
+			if name := leadingName(rest); member && isName(name) && isName(owner) && !strings.Contains(name, "-") && !strings.HasPrefix(line, owner+"."+name+" = ") {
 				item := Item{Kind: Symbol, Name: name, Owner: owner}
 				if i > 0 && line[i-1] == '.' {
 					item.Owner = "" // a field, whatever its name

@@ -27,13 +27,13 @@ func explains(text string) bool {
 // disowns reports whether a paragraph says that what it names is not there. Like the tests below, it takes lower case.
 func disowns(text string) bool {
 	return containsAny(text, "deprecat", "was removed", "were removed", "been removed", "removed in", "(removed", "no longer", "renamed", "previously", "formerly", "legacy",
-		"obsolete", "superseded", "retired", "older version", "lower version", "prior to", "earlier version", "not yet", "never implemented", "not implemented",
+		"obsolete", "superseded", "retired", "older version", "lower version", "prior to", "before v", "before version", "not exist", "earlier version", "not yet", "never implemented", "not implemented",
 		"planned", "in the future", "proposed", "hypothetical", "~~", "❌")
 }
 
 // doubts reports whether the words next to a name say that it may not be there.
 func doubts(text string) bool {
-	return containsAny(text, "removed", "replaced", "replaces", " old ", "not supported", "unsupported", "there is no", " no ", "not exist", "n't exist",
+	return containsAny(text, "removed", "replaced", "replaces", " old ", "not supported", "unsupported", "there is no", " no ", "n't exist",
 		"reserved for", "would ", "instead of", "deleted", "dropped", "never ")
 }
 
@@ -42,12 +42,19 @@ func supposes(text string) bool {
 	return containsAny(text, "creat", "your ", "e.g.", "for example", "such as", "generate", "will ", "save", "write", "new file", "suppose", "say ", "let's")
 }
 
+// mutes reports whether a heading is of the past or of plans.
+func mutes(title string) bool {
+	first, _, _ := strings.Cut(strings.TrimLeft(title, "0123456789.*_ "), " ")
+	return isVersion(title) || docRole(first) >= Record || containsAny(title, "changelog", "release notes", "what's new", "version history",
+		"deprecat", "removed", "legacy", "breaking", "migrating", "upgrading", "roadmap", "future", "planned", "propos", "alternatives")
+}
+
 // preface is the number of lines in which a doc may say that it does not describe today's code.
 const preface = 12
 
 func withdraws(text string) bool {
 	return strings.Contains(text, "status") && containsAny(text, "draft", "propos", "plan", "supersed", "reject", "design") ||
-		containsAny(text, "historical", "outdated", "out of date", "archived", "is deprecated", "design doc")
+		containsAny(text, "historical", "is outdated", "be outdated", "out of date", "archived", "is deprecated", "design doc")
 }
 
 func isPlaceholder(name string) bool {

@@ -236,7 +236,7 @@ func (s *survey) former(c *claim) *version {
 		return s.once(c, s.then.found[facts.Spelling(c.Name)])
 	case slices.Contains([]string{"LC", "XDG", "NODE", "NO", "HTTP", "HTTPS", "GITHUB", "LD", "RUST"}, prefix):
 		return nil // the system's
-	case c.Kind == facts.Setting && !facts.IsVariable(c.Name) && s.now.found[facts.Hash(c.Name)] != nil:
+	case c.Kind == facts.Setting && s.now.found[facts.Hash(c.Name)] != nil:
 		return nil // a decoder may derive the key from a field
 	case c.Kind == facts.Setting:
 		return s.once(c, declaration, s.then.found[facts.Literal(c.Name)])

@@ -65,13 +65,21 @@ func newSurvey(files []*tree.File, commits []tree.Commit, past past, scope strin
 			s.docs = append(s.docs, f)
 		default:
 			s.docs = append(s.docs, f)
-			for item := range f.Items {
-				s.claims = append(s.claims, claim{Item: item, doc: f})
-			}
+			s.addClaims(f)
 		}
 	}
 	s.search()
 	return s
+}
+
+// addClaims takes a doc's claims. Only English can be seen to disown a name, so a translation's bare names are left out.
+func (s *survey) addClaims(doc *tree.File) {
+	translated := facts.IsTranslation(doc.Path)
+	for item := range doc.Items {
+		if !translated || item.Owner != "" && item.Kind != facts.Setting || item.Kind == facts.Link || item.Kind == facts.Path {
+			s.claims = append(s.claims, claim{Item: item, doc: doc})
+		}
+	}
 }
 
 func (s *survey) addOffers(f *tree.File) {

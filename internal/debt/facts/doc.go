@@ -153,7 +153,7 @@ func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \
 func (d *doc) paragraph(from, to int) {
 	text := strings.Join(d.lines[from:to], " ")
 	first, listed := cutBullet(strings.TrimLeft(d.lines[from], " \t>"))
-	d.setLead(text, listed || strings.HasPrefix(first, "|"))
+	d.setLead(text, listed)
 	if from < preface && withdraws(d.lead) {
 		d.format, d.items = Manual, d.items[:0]
 	}
@@ -179,12 +179,20 @@ func (d *doc) paragraph(from, to int) {
 	}
 }
 
-func (d *doc) setLead(text string, listed bool) {
+// setLead takes in a paragraph, an item of a list or a row of a table. What
+// introduces a list or heads a table speaks for all of it.
+func (d *doc) setLead(text string, item bool) {
+	row := hasAnyPrefix(strings.TrimSpace(text), "|", "===")
+	opensTable := row && !hasAnyPrefix(strings.TrimSpace(d.lead), "|", "===")
 	d.lead = strings.ToLower(text)
-	d.disowned, d.supposed = disowns(d.lead) || listed && d.listDisowned, supposes(d.lead)
-	if !listed {
-		d.listDisowned = d.disowned && strings.HasSuffix(strings.TrimRight(text, "*"), ":")
+	switch {
+	case opensTable:
+		header, _, _ := strings.Cut(d.lead, "`")
+		d.listDisowned = d.disowned || compares(header)
+	case !item && !row:
+		d.listDisowned = strings.HasSuffix(strings.TrimRight(text, "*"), ":") && (disowns(d.lead) || doubts(d.lead))
 	}
+	d.disowned, d.supposed = disowns(d.lead) || (item || row) && d.listDisowned, supposes(d.lead)
 }
 
 func (d *doc) explain(text string) {

@@ -54,12 +54,17 @@ func (d *doc) readerOf(language string, lines []string) func(string) {
 			}
 		}
 	case "yaml", "yml", "toml", "ini", "json", "jsonc", "json5", "env", "dotenv":
-		return d.key
+		if !slices.ContainsFunc(lines, isSchema) {
+			return d.key
+		}
 	case "go", "golang", "python", "py", "pycon", "js", "javascript", "jsx", "ts", "typescript", "tsx", "mjs", "cjs", "rust", "rs":
 		return d.statement
 	}
 	return nil
 }
+
+// isSchema reports whether a line is of a schema, whose keys may be another service's.
+func isSchema(line string) bool { return containsAny(line, "openapi", "$ref") }
 
 func hasPrompt(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "$ ") }
 

@@ -34,7 +34,12 @@ func disowns(text string) bool {
 // doubts reports whether the words next to a name say that it may not be there.
 func doubts(text string) bool {
 	return containsAny(text, "removed", "replaced", "replaces", " old ", "not supported", "unsupported", "there is no", " no ", "n't exist",
-		"reserved for", "would ", "instead of", "deleted", "dropped", "never ")
+		"reserved for", "would ", "instead of", "deleted", "dropped", "originally", "moved", "→", " -> ", "never ")
+}
+
+// compares reports whether a table's header sets old names against new.
+func compares(header string) bool {
+	return containsAny(header, " old", "*old", " new", "*new", "before", "replace", "previous", "original", "former", "instead", "v1", "equivalent")
 }
 
 // supposes reports whether a paragraph speaks of files that the reader or a program makes.
@@ -46,7 +51,7 @@ func supposes(text string) bool {
 func mutes(title string) bool {
 	first, _, _ := strings.Cut(strings.TrimLeft(title, "0123456789.*_ "), " ")
 	return isVersion(title) || docRole(first) >= Record || containsAny(title, "changelog", "release notes", "what's new", "version history",
-		"deprecat", "removed", "legacy", "breaking", "migrating", "upgrading", "roadmap", "future", "planned", "propos", "alternatives")
+		"deprecat", "removed", "renamed", "refactor", "legacy", "breaking", "migrating", "migration from", "migration guide", "upgrading", "roadmap", "future", "planned", "propos", "alternatives")
 }
 
 // preface is the number of lines in which a doc may say that it does not describe today's code.
@@ -59,5 +64,5 @@ func withdraws(text string) bool {
 
 func isPlaceholder(name string) bool {
 	name = strings.ToLower(strings.TrimLeft(name, "-"))
-	return hasAnyPrefix(name, "my", "your", "some") || containsAny(name, "foo", "xxx", "xyz", "path/to", "/my", "/your", "_my_", "...")
+	return hasAnyPrefix(name, "my", "your", "some") || containsAny(name, "foo", "xxx", "xyz", "path/to", "/my", "/your", "_my_", "namehere", "name_here", "...")
 }

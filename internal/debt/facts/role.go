@@ -25,6 +25,9 @@ func RoleOf(file string, format Format) Role {
 		if format.IsDoc() {
 			role = max(role, docRole(part))
 		}
+		if format.IsDoc() && (part == "design" || part == "designs" || part == "reports") {
+			role = max(role, Record)
+		}
 	}
 	switch {
 	case format.IsDoc() && hasAnyPrefix(dir, "test/", "tests/") && !strings.HasPrefix(name, "readme"):
@@ -67,13 +70,23 @@ func docRole(name string) Role {
 	for word := range strings.FieldsFuncSeq(name, func(c rune) bool { return c < 'a' || c > 'z' }) {
 		switch word {
 		case "changes", "history", "news", "releases", "whatsnew", "blog", "posts", "archive", "archived", "license", "licenses",
-			"migration", "migrating", "migrate", "upgrade", "upgrading", "deprecated", "deprecations", "removed", "breaking", "legacy",
+			"migration", "migrating", "migrate", "upgrade", "upgrading", "deprecated", "deprecation", "deprecations", "refactor", "refactoring", "migrations", "postmortem", "retrospective", "progress", "removed", "breaking", "legacy",
 			"adr", "adrs", "decisions", "rfc", "rfcs", "proposal", "proposals", "proposed", "prd", "phase", "spike", "research", "audit", "investigation",
 			"plan", "plans", "planned", "planning", "roadmap", "todo", "future", "ideas", "alternatives", "draft", "drafts":
 			return Record
 		}
 	}
 	return Product
+}
+
+// IsTranslation reports whether a doc's path marks it as being in another language than English.
+func IsTranslation(file string) bool {
+	for part := range strings.FieldsFuncSeq(strings.ToLower(file), func(c rune) bool { return strings.ContainsRune("/._-", c) }) {
+		if len(part) == 2 && strings.Contains(" ar cn de es fa fr hi ja ko nl pl pt ru tr tw uk vi zh ", " "+part+" ") {
+			return true
+		}
+	}
+	return false
 }
 
 // zeroed returns a name with a 0 for each digit.

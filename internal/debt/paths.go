@@ -122,7 +122,7 @@ func readings(c *claim) (near, far, tail string) {
 func (s *survey) checkLink(c *claim) verdict {
 	near, far, tail := readings(c)
 	if c.Owner != "" { // the address may be of a fork, or of a project with the same name
-		if s.prefixes[facts.Hash(c.Owner)] && !s.paths.mayHave(far) && s.paths.removed[far] != nil {
+		if s.names[facts.Hash(c.Owner)] && !s.paths.mayHave(far) && s.paths.removed[far] != nil {
 			return s.lostPath(far)
 		}
 		return verdict{}

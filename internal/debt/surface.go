@@ -25,7 +25,9 @@ func (s *survey) undocumented() []Finding {
 	offers, areas := s.public(), s.busy()
 	explained := newSightings[*tree.File]()
 	for _, o := range offers {
-		explained.want(wordInDocs(o.Item))
+		for _, word := range s.wordsInDocs(o.Item) {
+			explained.want(word)
+		}
 	}
 	for dir := range areas {
 		explained.want(facts.Hash(path.Base(dir)))
@@ -36,7 +38,7 @@ func (s *survey) undocumented() []Finding {
 	var findings []Finding
 	seen := map[string]bool{}
 	for _, o := range offers {
-		if explained.found[wordInDocs(o.Item)] != nil || !s.covers(o.file.Path) {
+		if slices.ContainsFunc(s.wordsInDocs(o.Item), func(w facts.Word) bool { return explained.found[w] != nil }) || !s.covers(o.file.Path) {
 			continue
 		}
 		why := "is explained in no doc"
@@ -59,12 +61,18 @@ func (s *survey) undocumented() []Finding {
 	return findings
 }
 
-// wordInDocs returns the word that a doc must have to explain a thing.
-func wordInDocs(item facts.Item) facts.Word {
+// wordsInDocs returns the words by any of which a doc explains a thing.
+func (s *survey) wordsInDocs(item facts.Item) []facts.Word {
+	words := []facts.Word{facts.Hash(item.Name)}
 	if item.Kind == facts.Flag && !facts.IsCompound(strings.TrimPrefix(item.Name, "--")) {
-		return facts.Literal(item.Name)
+		words[0] = facts.Literal(item.Name)
 	}
-	return facts.Hash(item.Name)
+	if item.Kind == facts.Flag || item.Kind == facts.Command {
+		for program := range s.names {
+			words = append(words, facts.Argument(program, item.Name))
+		}
+	}
+	return words
 }
 
 // public returns the offers that users of the project are meant to find.

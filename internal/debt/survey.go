@@ -24,8 +24,8 @@ type survey struct {
 	offers []offer
 	// offered has the first file that offers each thing, and under word 0 anything of a kind.
 	offered map[key]*tree.File
-	// prefixes are those that the project's own variables would have, such as APP in APP_PORT.
-	prefixes map[facts.Word]bool
+	// names are the names of the project's programs and modules.
+	names map[facts.Word]bool
 	// now has a file of today for each word of a claim, and then the newest old version.
 	now  *sightings[*tree.File]
 	then *sightings[*version]
@@ -53,7 +53,7 @@ func newSurvey(files []*tree.File, commits []tree.Commit, past past, scope strin
 	year, month, day := date.Date()
 	s := &survey{
 		files: files, commits: commits, past: past, scope: scope, date: time.Date(year, month, day, 0, 0, 0, 0, time.UTC),
-		paths: newPaths(files, commits), offered: map[key]*tree.File{}, dropped: map[key]*version{}, prefixes: map[facts.Word]bool{}, versions: map[string][]*version{},
+		paths: newPaths(files, commits), offered: map[key]*tree.File{}, dropped: map[key]*version{}, names: map[facts.Word]bool{}, versions: map[string][]*version{},
 	}
 	for _, f := range files {
 		switch {
@@ -84,7 +84,8 @@ func (s *survey) addClaims(doc *tree.File) {
 
 func (s *survey) addOffers(f *tree.File) {
 	if _, name, ok := strings.Cut(f.Path, "src/bin/"); ok && f.Format == facts.Rust {
-		s.offer(keyOf(facts.Program, strings.TrimSuffix(strings.TrimSuffix(name, ".rs"), "/main")), f)
+		program := keyOf(facts.Program, strings.TrimSuffix(strings.TrimSuffix(name, ".rs"), "/main"))
+		s.offered[program], s.names[program.word] = f, true
 	}
 	for item := range f.Items {
 		if item.Kind == facts.Program && item.Name == "" {
@@ -113,7 +114,7 @@ func (s *survey) offer(k key, f *tree.File) {
 
 // addName records a name of the project. A crate with a main.rs is a program of that name.
 func (s *survey) addName(item facts.Item, f *tree.File) {
-	s.prefixes[facts.Hash(item.Name)] = true
+	s.names[facts.Hash(item.Name)] = true
 	if dir, name := path.Split(f.Path); name == "Cargo.toml" && s.paths.has(dir+"src/main.rs") {
 		s.offer(keyOf(facts.Program, item.Name), f)
 	}
@@ -141,6 +142,13 @@ func (s *survey) search() {
 			s.now.want(facts.Spelling(name))
 			s.now.want(facts.Literal(name))
 			s.now.want(facts.Declared(name))
+		}
+	}
+	for i := range s.claims {
+		if c := &s.claims[i]; c.Kind == facts.Flag || c.Kind == facts.Command {
+			for _, name := range fields(c.Name) {
+				s.now.want(facts.Declared(name))
+			}
 		}
 	}
 	for _, name := range append([]string{argparse}, binders...) {

@@ -19,9 +19,7 @@ func (d *doc) example(language string, from, to int) {
 			i++
 			line = strings.TrimSuffix(line, `\`) + " " + strings.TrimSpace(d.lines[i])
 		}
-		if uses(line) {
-			d.explain(line)
-		}
+		d.use(line)
 		if read != nil && line != "" && !hasAnyPrefix(line, "#", "//") {
 			read(line)
 		}
@@ -35,10 +33,17 @@ func continues(line string) bool {
 	return strings.HasSuffix(line, `\`) || hasAnyPrefix(line, "import ", "use ", "from ") && strings.Count(line, "{")+strings.Count(line, "(") > strings.Count(line, "}")+strings.Count(line, ")")
 }
 
-// uses reports whether a line of an example puts names to use, rather than lists them.
-func uses(line string) bool {
-	first, rest, _ := strings.Cut(strings.TrimPrefix(line, "$ "), " ")
-	return strings.ContainsAny(line, "=(:{<") || explains(line) || rest != "" && !strings.HasPrefix(first, "-") && !strings.HasSuffix(first, ",") && (!IsCompound(first) || rest[0] == '-')
+// use takes what a line of an example explains. Bare words are a command only
+// if the first is a program, which the doc alone cannot tell.
+func (d *doc) use(line string) {
+	program, args, _ := strings.Cut(line, " ")
+	if strings.ContainsAny(line, "=(:{<") || args != "" && (strings.ContainsAny(program, "/$") || runsFiles(program)) || explains(line) {
+		d.explain(line)
+		return
+	}
+	for arg := range strings.FieldsSeq(args) {
+		d.word(Argument(Hash(program), leadingName(arg)))
+	}
 }
 
 // readerOf returns what makes claims of the lines of an example, or nil.
@@ -167,7 +172,7 @@ func (d *doc) command(words []string) {
 		if word == "-o" || word == ">" {
 			break // what follows is made by the command
 		}
-		if strings.Contains(word, "/") && isPath(word) && (i == 0 || runsFiles(program)) {
+		if strings.Contains(word, "/") && isPath(word) && (i == 0 || runsFiles(program) && program != "docker") {
 			d.claim(Item{Kind: Path, Name: word, Firm: !d.supposed})
 		}
 	}
@@ -192,5 +197,5 @@ func (d *doc) command(words []string) {
 }
 
 func runsFiles(program string) bool {
-	return slices.Contains([]string{"go", "python", "python3", "pytest", "node", "bun", "tsx", "bash", "sh", "source", "cd", "pip"}, program)
+	return slices.Contains([]string{"go", "python", "python3", "pytest", "node", "bun", "tsx", "bash", "sh", "source", "cd", "pip", "cargo", "npm", "npx", "uv", "uvx", "docker", "sudo"}, program)
 }

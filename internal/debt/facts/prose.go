@@ -5,23 +5,34 @@ import "strings"
 // maxTerm is the number of words in the longest term of a definition list.
 const maxTerm = 4
 
-// explains reports whether a text says something of the names in it, as a
-// list of keywords does not: half of its words, and two at least, are plain.
+// maxCaption is the number of words that a capital letter alone can make a sentence of.
+const maxCaption = 14
+
+// explains reports whether a text says something of the names in it, as a list
+// of keywords does not: half of its words, and two at least, are plain, and it
+// reads as a sentence or a caption.
 func explains(text string) bool {
-	plain, names := 0, 0
+	plain, names, sentence, capital := 0, 0, false, false
 	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == ' ' || c == ',' || c == '|' || c == '\t' }) {
-		name := strings.Trim(word, "*()[].:;\"'")
-		switch {
-		case len(name) < 2:
-		case name[0] == '-' || name[0] == '`' || IsCompound(name):
+		switch word = strings.Trim(word, "*()[].:;\"'"); {
+		case len(word) < 2:
+		case word[0] == '-' || word[0] == '`' || IsCompound(word):
 			names++
-		case name[0] >= 0x80:
-			plain += 1 + len(name)/9 // scripts without spaces
+		case word[0] >= 0x80:
+			plain, sentence = plain+1+len(word)/9, true // some scripts have no spaces
 		default:
-			plain++
+			plain, sentence, capital = plain+1, sentence || isGlue(word), capital || isUpper(word[0])
 		}
 	}
-	return plain >= 2 && plain >= names
+	return plain >= 2 && plain >= names && (sentence || capital && plain+names <= maxCaption)
+}
+
+func isGlue(word string) bool {
+	switch word {
+	case "the", "an", "to", "of", "in", "on", "is", "are", "for", "with", "if", "when", "by", "as", "it", "or", "and", "from", "that", "you", "be", "can", "not", "at", "all":
+		return true
+	}
+	return false
 }
 
 // disowns reports whether a paragraph says that what it names is not there. Like the tests below, it takes lower case.

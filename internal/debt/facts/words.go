@@ -43,6 +43,9 @@ func Literal(name string) Word { return (Spelling(name) ^ '"') * prime }
 // Declared returns the word that code has if it declares a name, rather than uses it.
 func Declared(name string) Word { return (Spelling(name) ^ '=') * prime }
 
+// Argument returns the word that a doc has if it shows a program being given a name.
+func Argument(program Word, name string) Word { return (Hash(name) ^ program*prime) * prime }
+
 // Words is a set of words, packed so that a cache can hand it out as it is.
 type Words string
 

@@ -65,7 +65,10 @@ func (t *Tree) readHistory(ctx context.Context) error {
 			break
 		}
 		if _, ok := t.cache.get(id); !ok {
-			if err := t.log(ctx, id, batch); err != nil {
+			if err := t.log(ctx, id, batch); err != nil && t.held != nil {
+				t.Shallow = true // a partial clone may lack old trees too
+				return ctx.Err()
+			} else if err != nil {
 				return err
 			}
 			batch = min(batch*32, maxCommits)

@@ -67,7 +67,6 @@ func (f *File) fill(size int, data []byte) {
 
 func (t *Tree) readShare(ctx context.Context, files []*File, current bool) error {
 	var stored []*File
-	var ids []string
 	var buffer bytes.Buffer
 	for _, f := range files {
 		if err := ctx.Err(); err != nil {
@@ -80,11 +79,26 @@ func (t *Tree) readShare(ctx context.Context, files []*File, current bool) error
 			}
 		}
 		if !f.read && f.Blob != "" {
-			stored, ids = append(stored, f), append(ids, f.Blob)
+			stored = append(stored, f)
 		}
 	}
-	if len(ids) == 0 {
+	return t.readStored(ctx, stored)
+}
+
+func (t *Tree) readStored(ctx context.Context, stored []*File) error {
+	if t.held != nil && len(stored) > 0 {
+		held, err := t.held()
+		if err != nil {
+			return err
+		}
+		stored = slices.DeleteFunc(stored, func(f *File) bool { return !held[f.Blob] })
+	}
+	if len(stored) == 0 {
 		return nil
+	}
+	ids := make([]string, len(stored))
+	for i, f := range stored {
+		ids[i] = f.Blob
 	}
 	return t.repo.ReadBlobs(ctx, ids, facts.MaxSize, func(i, size int, data []byte) { stored[i].fill(size, data) })
 }

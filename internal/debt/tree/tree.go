@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -62,7 +63,9 @@ type Tree struct {
 	Shallow bool
 	Missing int
 
-	repo  *git.Repo
+	repo *git.Repo
+	// held lists the objects of a partial clone, in which git dies if it is asked for another.
+	held  func() (map[string]bool, error)
 	cache *cache
 }
 
@@ -82,6 +85,9 @@ func Open(ctx context.Context, dir, commit, home, cache string) (*Tree, error) {
 		return nil, err
 	}
 	t := &Tree{Root: worktree.Root, repo: repo}
+	if promised, _ := fs.Glob(os.DirFS(worktree.Common), "objects/pack/*.promisor"); promised != nil {
+		t.held = sync.OnceValues(func() (map[string]bool, error) { return objects(ctx, repo) })
+	}
 	var status []byte
 	var group errgroup.Group
 	if commit == "" {
@@ -128,6 +134,15 @@ func (t *Tree) list(ctx context.Context, commit string, worktree git.Worktree, c
 		}
 	}
 	return errors.Join(err, group.Wait())
+}
+
+func objects(ctx context.Context, repo *git.Repo) (map[string]bool, error) {
+	out, err := repo.Run(ctx, "cat-file", "--batch-all-objects", "--unordered", "--buffer", "--batch-check=%(objectname)")
+	ids := map[string]bool{}
+	for id := range strings.FieldsSeq(string(out)) {
+		ids[id] = true
+	}
+	return ids, err
 }
 
 func isOpaque(mode string) bool { return !strings.HasPrefix(mode, "100") }

@@ -37,7 +37,7 @@ func (s *survey) checkArgument(c *claim) verdict {
 	case old != nil && (own || c.Firm) && (!mentioned || c.Kind == facts.Flag && !s.offersIn(old.Path, c.Kind) && s.now.found[facts.Declared(c.Name)] == nil):
 		return lost(c, old)
 	case mentioned || !strings.HasPrefix(c.Name, "--") && c.Kind == facts.Flag && !s.singleHyphens():
-	case c.Kind == facts.Flag && (own || c.Firm && recognised), c.Kind == facts.Command && recognised:
+	case c.Kind == facts.Flag && (own || c.Firm && recognised && c.doc.Path[0] != '.'), c.Kind == facts.Command && recognised:
 		return never(c)
 	}
 	return verdict{}

@@ -127,6 +127,8 @@ func TestWhatIsNoPromise(t *testing.T) {
 		"docs/list.md":             "- [ ] " + flag + "\n\n<!--\n" + flag + "\n-->\n",
 		"docs/others.md":           fenced("sh", "git push --dry-run --force-with-lease\ntool sync | jq --raw-output\ntool sync -- --theirs") + fenced("py", "from requests import get_page"),
 		"docs/output.md":           fenced("console", "$ tool sync\ntool finished --quickly"),
+		".gitignore":               "/docs/api/\n",
+		"docs/built.md":            "See [the reference](api/index.md).",
 		"docs/yours.md":            "Create `store/plugins/extra.go`, set `EDITOR_NAME`, call `useEffect` and see [this](https://example.com/a.md).",
 		"docs/another-programs.md": "- `--alpha` does one thing\n- `--beta-two` does another\n",
 	})

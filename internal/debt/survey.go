@@ -22,6 +22,8 @@ type survey struct {
 	claims            []claim
 	// offers are the product's flags, commands and settings, and its symbols without a doc comment.
 	offers []offer
+	// ignores are the patterns of the files that git leaves out.
+	ignores []offer
 	// offered has the first file that offers each thing, and under word 0 anything of a kind.
 	offered map[key]*tree.File
 	// names are the names of the project's programs and modules.
@@ -92,6 +94,9 @@ func (s *survey) addOffers(f *tree.File) {
 			item.Name = s.programIn(f)
 		}
 		switch {
+		case item.Kind == facts.Path:
+			s.ignores = append(s.ignores, offer{item, f})
+			continue
 		case item.Name == "", f.Role != facts.Product && item.Kind != facts.Script:
 			continue
 		case item.Kind == facts.Program, item.Kind == facts.Module:

@@ -97,6 +97,10 @@ func declared(line string) string {
 
 func (s *source) offers(line string, top bool) {
 	switch s.format {
+	case Ignore:
+		if line[0] != '#' && line[0] != '!' {
+			s.add(Item{Kind: Path, Name: line})
+		}
 	case Makefile:
 		s.target(line, top)
 	case Manifest:

@@ -172,11 +172,11 @@ func (d *doc) command(words []string) {
 		if word == "-o" || word == ">" {
 			break // what follows is made by the command
 		}
-		if strings.Contains(word, "/") && isPath(word) && (i == 0 || runsFiles(program) && program != "docker") {
+		if strings.Contains(word, "/") && isPath(word) && (i == 0 && strings.HasPrefix(word, "./") || runsFiles(program) && program != "docker") {
 			d.claim(Item{Kind: Path, Name: word, Firm: !d.supposed})
 		}
 	}
-	if len(args) == 0 || !isName(program) {
+	if len(args) == 0 || !isName(program) || !isLower(program[0]) {
 		return
 	}
 	switch program {

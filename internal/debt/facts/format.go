@@ -12,6 +12,7 @@ type Format uint8
 const (
 	Unread Format = iota
 	Text          // configuration and data: only its words count
+	Ignore
 	Makefile
 	PackageJSON
 	Manifest // go.mod, Cargo.toml, pyproject.toml and their like
@@ -37,6 +38,8 @@ func FormatOf(file string) Format {
 	switch name {
 	case "makefile", "gnumakefile", "justfile", ".justfile":
 		return Makefile
+	case ".gitignore":
+		return Ignore
 	case "package.json":
 		return PackageJSON
 	case "go.mod", "cargo.toml", "pyproject.toml", "setup.cfg", "setup.py":

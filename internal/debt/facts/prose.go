@@ -38,13 +38,13 @@ func isGlue(word string) bool {
 // disowns reports whether a paragraph says that what it names is not there. Like the tests below, it takes lower case.
 func disowns(text string) bool {
 	return containsAny(text, "deprecat", "was removed", "were removed", "been removed", "removed in", "(removed", "no longer", "renamed", "previously", "formerly", "legacy",
-		"obsolete", "superseded", "retired", "older version", "lower version", "prior to", "before v", "before version", "not exist", "earlier version", "not yet", "never implemented", "not implemented",
+		"obsolete", "superseded", "retired", "older version", "lower version", "or older", "or earlier", "prior to", "before v", "before version", "not exist", "earlier version", "not yet", "never implemented", "not implemented",
 		"planned", "in the future", "proposed", "hypothetical", "~~", "❌")
 }
 
 // doubts reports whether the words next to a name say that it may not be there.
 func doubts(text string) bool {
-	return containsAny(text, "removed", "replaced", "replaces", " old ", "not supported", "unsupported", "there is no", " no ", "n't exist",
+	return containsAny(text, "remove", "replaced", "replaces", " old ", "not supported", "unsupported", "there is no", " no ", "n't exist",
 		"reserved for", "would ", "instead of", "deleted", "dropped", "originally", "moved", "→", " -> ", "never ")
 }
 

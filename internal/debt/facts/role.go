@@ -61,7 +61,7 @@ func docRole(name string) Role {
 	if isVersion(name) || containsAny(name, "changelog", "changeset", "release-note", "release_note", "release note", "releasenote", "versioned_") {
 		return Foreign
 	}
-	if !strings.Contains(name, " ") && containsAny(zeroed(name), "0000-", "-000.", "-0000") {
+	if !strings.Contains(name, " ") && containsAny(zeroed(name), "0000-", "-000.", "-000-", "-0000") {
 		return Record // dated, or one of a numbered series of proposals
 	}
 	if containsAny(name, "what's new", "whats-new", "_template") {

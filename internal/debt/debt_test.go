@@ -129,6 +129,7 @@ func TestWhatIsNoPromise(t *testing.T) {
 		"docs/output.md":           fenced("console", "$ tool sync\ntool finished --quickly"),
 		".gitignore":               "/docs/api/\n",
 		"docs/built.md":            "See [the reference](api/index.md).",
+		"docs/work.md":             strings.Repeat("- [x] On 2020-01-02 we added `--dry-run`.\n", 8),
 		"docs/yours.md":            "Create `store/plugins/extra.go`, set `EDITOR_NAME`, call `useEffect` and see [this](https://example.com/a.md).",
 		"docs/another-programs.md": "- `--alpha` does one thing\n- `--beta-two` does another\n",
 	})

@@ -17,8 +17,8 @@ var binders = []string{"AutomaticEnv", "envconfig", "env_prefix", "auto_env_var_
 func (s *survey) checkName(c *claim) verdict {
 	module := s.offered[keyOf(facts.Module, c.Owner)]
 	imported := c.Firm && c.Kind == facts.Symbol
-	if imported && c.Owner != "" && module == nil {
-		return verdict{}
+	if c.Owner != "" && module == nil && (imported || c.doc.Words.Has(facts.Declared(c.Name))) {
+		return verdict{} // another project's, or the example's own
 	}
 	old := s.former(c)
 	if f := s.now.found[facts.Spelling(c.Name)]; f != nil {

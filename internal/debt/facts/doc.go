@@ -9,6 +9,8 @@ type doc struct {
 	*reader
 	format Format
 	lines  []string
+	// silent says that the doc promises nothing.
+	silent bool
 	// muted is the depth of the heading under which nothing is promised, or 0.
 	muted int
 	// heading is the last heading, which counts as explained once text follows it.
@@ -29,6 +31,7 @@ func readDoc(r *reader, format Format, text string) {
 	for i, line := range d.lines {
 		d.lines[i] = strings.TrimRight(line[:min(len(line), maxLine)], " \t\r")
 	}
+	d.silent = format == Manual || isLog(d.lines)
 	for i := 0; i < len(d.lines); {
 		i = d.block(i)
 	}
@@ -36,7 +39,7 @@ func readDoc(r *reader, format Format, text string) {
 
 // claim records a claim, unless the doc is not making promises here.
 func (d *doc) claim(item Item) {
-	if d.muted == 0 && d.format != Manual && !isPlaceholder(item.Name) {
+	if d.muted == 0 && !d.silent && !isPlaceholder(item.Name) {
 		d.add(item)
 	}
 }
@@ -155,7 +158,7 @@ func (d *doc) paragraph(from, to int) {
 	first, listed := cutBullet(strings.TrimLeft(d.lines[from], " \t>"))
 	d.setLead(text, listed)
 	if from < preface && withdraws(d.lead) {
-		d.format, d.items = Manual, d.items[:0]
+		d.silent, d.items = true, d.items[:0]
 	}
 	if task, ok := cutAny(first, "[ ] ", "[x] ", "[X] "); ok {
 		d.add(Item{Kind: Task, Name: strings.ToValidUTF8(task[:min(len(task), maxName)], ""), Firm: first[1] != ' '})

@@ -58,7 +58,7 @@ func (d *doc) readerOf(language string, lines []string) func(string) {
 				d.shell(line)
 			}
 		}
-	case "yaml", "yml", "toml", "ini", "json", "jsonc", "json5", "env", "dotenv":
+	case "yaml", "yml", "toml", "ini", "env", "dotenv":
 		if !slices.ContainsFunc(lines, isSchema) {
 			return d.key
 		}
@@ -84,6 +84,7 @@ func (d *doc) key(line string) {
 // statement claims the names that a line of code imports, or takes from a module or an object.
 func (d *doc) statement(line string) {
 	line = strings.TrimPrefix(line, ">>> ")
+	d.word(Declared(declared(line)))
 	if module, names, ok := imported(line); ok {
 		for name := range strings.SplitSeq(names, ",") {
 			name, _ = cutAny(strings.Trim(name, " (){};"), "type ")

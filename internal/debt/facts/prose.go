@@ -38,14 +38,14 @@ func isGlue(word string) bool {
 // disowns reports whether a paragraph says that what it names is not there. Like the tests below, it takes lower case.
 func disowns(text string) bool {
 	return containsAny(text, "deprecat", "was removed", "were removed", "been removed", "removed in", "(removed", "no longer", "renamed", "previously", "formerly", "legacy",
-		"obsolete", "superseded", "retired", "older version", "lower version", "or older", "or earlier", "prior to", "before v", "before version", "not exist", "earlier version", "not yet", "never implemented", "not implemented",
+		"obsolete", "superseded", "retired", "older version", "lower version", "used to be", "delete:", "or older", "or earlier", "prior to", "before v", "before version", "not exist", "earlier version", "not yet", "never implemented", "not implemented",
 		"planned", "in the future", "proposed", "hypothetical", "~~", "❌")
 }
 
 // doubts reports whether the words next to a name say that it may not be there.
 func doubts(text string) bool {
-	return containsAny(text, "remove", "replaced", "replaces", " old ", "not supported", "unsupported", "there is no", " no ", "n't exist",
-		"reserved for", "would ", "instead of", "deleted", "dropped", "originally", "moved", "→", " -> ", "never ")
+	return containsAny(text, "remove", "delete", " was ", " were ", " once ", "v1", "replaced", "replaces", " old ", "not supported", "unsupported", "there is no", " no ", "n't exist",
+		"reserved for", "would ", "instead of", "dropped", "originally", "moved", "→", " -> ", "never ")
 }
 
 // compares reports whether a table's header sets old names against new.
@@ -63,6 +63,18 @@ func mutes(title string) bool {
 	first, _, _ := strings.Cut(strings.TrimLeft(title, "0123456789.*_ "), " ")
 	return isVersion(title) || docRole(first) >= Record || containsAny(title, "changelog", "release notes", "what's new", "version history",
 		"deprecat", "removed", "renamed", "refactor", "legacy", "breaking", "migrating", "migration from", "migration guide", "upgrading", "roadmap", "future", "planned", "propos", "alternatives")
+}
+
+// isLog reports whether a doc is a log of work: it is thick with dates, tickets, ticks or stages.
+func isLog(lines []string) bool {
+	const least, oneIn = 8, 25
+	marks := 0
+	for _, line := range lines {
+		if containsAny(line, "[x] ", "Phase ", "Workstream ", "Milestone ") || strings.ContainsAny(line, "#2") && !strings.Contains(line, `"`) && containsAny(zeroed(line), " #0000", "(#0000", " 0000-00-00") {
+			marks++
+		}
+	}
+	return marks >= least && marks*oneIn >= len(lines)
 }
 
 // preface is the number of lines in which a doc may say that it does not describe today's code.

@@ -25,7 +25,7 @@ func RoleOf(file string, format Format) Role {
 		if format.IsDoc() {
 			role = max(role, docRole(part))
 		}
-		if format.IsDoc() && (part == "design" || part == "designs" || part == "reports") {
+		if format.IsDoc() && (part == "design" || part == "designs" || part == "reports" || part == "internal" && strings.HasPrefix(dir, "docs/internal/")) {
 			role = max(role, Record)
 		}
 	}
@@ -70,7 +70,7 @@ func docRole(name string) Role {
 	for word := range strings.FieldsFuncSeq(name, func(c rune) bool { return c < 'a' || c > 'z' }) {
 		switch word {
 		case "changes", "history", "news", "releases", "whatsnew", "blog", "posts", "archive", "archived", "license", "licenses",
-			"migration", "migrating", "migrate", "upgrade", "upgrading", "deprecated", "deprecation", "deprecations", "refactor", "refactoring", "migrations", "postmortem", "retrospective", "progress", "removed", "breaking", "legacy",
+			"migration", "migrating", "migrate", "upgrade", "upgrading", "deprecated", "deprecation", "deprecations", "refactor", "refactoring", "migrations", "postmortem", "retrospective", "progress", "checklist", "parity", "implementation", "handoff", "removed", "breaking", "legacy",
 			"adr", "adrs", "decisions", "rfc", "rfcs", "proposal", "proposals", "proposed", "prd", "phase", "spike", "research", "audit", "investigation",
 			"plan", "plans", "planned", "planning", "roadmap", "todo", "future", "ideas", "alternatives", "draft", "drafts":
 			return Record

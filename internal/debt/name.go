@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/belay-dev/belay/internal/debt/facts"
+	"github.com/belay-dev/belay/internal/debt/tree"
 )
 
 // binders are the calls by which libraries read variables whose names the code never spells out.
@@ -30,6 +31,7 @@ func (s *survey) checkName(c *claim) verdict {
 	}
 	has := func(name string) bool { return s.now.found[facts.Hash(name)] != nil }
 	switch {
+	case old != nil && s.extracted(old):
 	case old != nil && (facts.IsCompound(c.Name) || module != nil || imported):
 		return lost(c, old)
 	case slices.ContainsFunc(c.spellings(), has):
@@ -38,6 +40,21 @@ func (s *survey) checkName(c *claim) verdict {
 		return never(c)
 	}
 	return verdict{}
+}
+
+// extracted reports whether old code lives on in a dependency: its directory is
+// gone, and go.mod requires what is called the same and is not the project's.
+func (s *survey) extracted(old *version) bool {
+	for dir := parent(old.Path); dir != "" && !s.paths.has(dir); dir = parent(dir) {
+		name := path.Base(dir)
+		if len(s.paths.named[name]) > 0 || s.names[facts.Hash(name)] {
+			continue
+		}
+		if f := tree.Find(s.files, "go.mod"); f != nil && len(name) > len("utils") && f.Words.Has(facts.Hash(name)) {
+			return true
+		}
+	}
+	return false
 }
 
 // former returns the old version that defined a setting or symbol which no file defines now, or nil.

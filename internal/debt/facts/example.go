@@ -49,7 +49,7 @@ func (d *doc) use(line string) {
 // readerOf returns what makes claims of the lines of an example, or nil.
 func (d *doc) readerOf(language string, lines []string) func(string) {
 	switch language {
-	case "", "sh", "bash", "shell", "zsh", "fish", "console", "shell-session", "powershell", "text":
+	case "", "sh", "bash", "shell", "zsh", "fish", "console", "shell-session", "powershell", "text", "env", "dotenv":
 		if !slices.ContainsFunc(lines, hasPrompt) {
 			return d.shell
 		}
@@ -58,28 +58,13 @@ func (d *doc) readerOf(language string, lines []string) func(string) {
 				d.shell(line)
 			}
 		}
-	case "yaml", "yml", "toml", "ini", "env", "dotenv":
-		if !slices.ContainsFunc(lines, isSchema) {
-			return d.key
-		}
 	case "go", "golang", "python", "py", "pycon", "js", "javascript", "jsx", "ts", "typescript", "tsx", "mjs", "cjs", "rust", "rs":
 		return d.statement
 	}
 	return nil
 }
 
-// isSchema reports whether a line is of a schema, whose keys may be another service's.
-func isSchema(line string) bool { return containsAny(line, "openapi", "$ref") }
-
 func hasPrompt(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "$ ") }
-
-func (d *doc) key(line string) {
-	line = strings.TrimLeft(line, `-" `)
-	name := leadingName(line)
-	if isName(name) && IsCompound(name) && hasAnyPrefix(strings.TrimLeft(line[len(name):], `" `), ":", "=") {
-		d.claim(Item{Kind: Setting, Name: name})
-	}
-}
 
 // statement claims the names that a line of code imports, or takes from a module or an object.
 func (d *doc) statement(line string) {

@@ -13,7 +13,7 @@ var samples = []struct{ file, text, want string }{
 	{"a.md", "[a](https://example.com/me/app/blob/main/b.go) [c](https://example.com/me/app/blob/v1/d.go)", "link app/b.go"},
 	{"a.md", "- [x] ship it\n- [ ] add `--later`", "task ship it, task add `--later`"},
 	{"a.md", "~~~sh\nA_B=1 sudo app run --x1 'a --b' && make all # --c\n~~~", "setting A_B, command app/run, flag app/--x1, script make/all"},
-	{"a.md", "```yaml\nserver:\n  max_size: 1\n```", "setting max_size"},
+	{"a.md", "| `max_size` | The limit |\n\n```yaml\ntheir_key: 1\n```", "setting max_size"},
 	{"a.md", "## 1.2.0\n\n`--old`\n\n## Usage\n\n`--new`", "flag --new"},
 	{"a.rst", "Run it::\n\n   app --fast\n\n.. autoclass:: app.Client\n\nSee `OtherLib`_.", "flag app/--fast, symbol Client"},
 	{"a.go", "package a\n\nfunc Open() {}\nfunc open() {}\nvar v = fs.BoolVar(&v, \"verbose\", false, \"\")", "symbol Open, flag --verbose"},

@@ -79,7 +79,7 @@ func (d *doc) span(text string, defines bool) {
 	head, _, _ = strings.Cut(head, "=")
 	head = strings.TrimSpace(strings.TrimLeft(head, "$@~"))
 	switch {
-	case head == "":
+	case head == "", text[0] == '$' && isLower(head[0]) && isName(head): // or a variable of the reader's shell
 	case text[0] == '-':
 		d.flags("", strings.Fields(text), defines)
 	case strings.Contains(head, " "):

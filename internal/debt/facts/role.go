@@ -82,7 +82,7 @@ func docRole(name string) Role {
 // IsTranslation reports whether a doc's path marks it as being in another language than English.
 func IsTranslation(file string) bool {
 	for part := range strings.FieldsFuncSeq(strings.ToLower(file), func(c rune) bool { return strings.ContainsRune("/._-", c) }) {
-		if len(part) == 2 && strings.Contains(" ar cn de es fa fr hi ja ko nl pl pt ru tr tw uk vi zh ", " "+part+" ") {
+		if len(part) == 2 && strings.Contains(" ar cn de es fa fr hi ja jp ko kr nl pl pt ru tr tw uk vi vn zh ", " "+part+" ") {
 			return true
 		}
 	}

@@ -171,7 +171,7 @@ func TestFormula(t *testing.T) {
 	r := drifted(t, tool())
 	result, sum := r.measure(), 0.0
 	for _, c := range result.Categories {
-		term := math.Pow(c.Intent-c.Reality, 2) * c.Time * c.SpecAge * c.Weight
+		term := (c.Intent - c.Reality) * (c.Intent - c.Reality) * c.Time * c.SpecAge * c.Weight
 		if math.Abs(term-c.Debt) > 0.01 || c.Reality < 0 || c.Intent > 1 {
 			t.Errorf("the formula gives %v for %+v", term, c)
 		}

@@ -36,6 +36,9 @@ func readCode(r *reader, format Format, text string) {
 		line := strings.TrimSpace(raw)
 		if s.isComment(line) {
 			s.commented = true
+			if _, quoted, ok := strings.Cut(line, "`"); ok {
+				r.scan(leadingName(quoted)) // a name that a macro puts together shows only here
+			}
 			continue
 		}
 		s.above, s.text = s.text, line

@@ -142,11 +142,12 @@ func (d *doc) shell(line string) {
 }
 
 func (d *doc) command(words []string) {
+	words = words[slices.Index(words, "$")+1:] // a prompt may name a directory
 	for ; len(words) > 0; words = words[1:] {
 		name, _, assigns := strings.Cut(words[0], "=")
 		if assigns && IsVariable(name) {
 			d.claim(Item{Kind: Setting, Name: name})
-		} else if !assigns && !slices.Contains([]string{"$", "sudo", "export", "env", "time", "npx", "uvx", "bunx"}, name) {
+		} else if !assigns && !slices.Contains([]string{"sudo", "export", "env", "time", "npx", "uvx", "bunx"}, name) {
 			break
 		}
 	}

@@ -67,7 +67,7 @@ const (
 type Facts struct {
 	State State
 	Lines int
-	// Words are all of code's words outside comments, and those that a doc explains.
+	// Words are all of code's words outside comments' prose, and those that a doc explains.
 	Words Words
 	items string
 }

@@ -81,8 +81,9 @@ func docRole(name string) Role {
 
 // IsTranslation reports whether a doc's path marks it as being in another language than English.
 func IsTranslation(file string) bool {
+	const languages = " ar cn de es fa fr hi ja jp ko kr nl pl pt ru tr tw uk vi vn zh "
 	for part := range strings.FieldsFuncSeq(strings.ToLower(file), func(c rune) bool { return strings.ContainsRune("/._-", c) }) {
-		if len(part) == 2 && strings.Contains(" ar cn de es fa fr hi ja jp ko kr nl pl pt ru tr tw uk vi vn zh ", " "+part+" ") {
+		if len(part) == 2 && strings.Contains(languages, " "+part+" ") {
 			return true
 		}
 	}

@@ -154,6 +154,9 @@ func (d *doc) command(words []string) {
 	if len(words) == 0 {
 		return
 	}
+	if strings.HasPrefix(words[0], "--") { // a line of a program's help
+		d.flags("", words[:1], true)
+	}
 	program, args := path.Base(words[0]), words[1:]
 	for i, word := range words {
 		if word == "-o" || word == ">" {

@@ -15,6 +15,7 @@ var samples = []struct{ file, text, want string }{
 	{"a.md", "~~~sh\nA_B=1 sudo app run --x1 'a --b' && make all # --c\n~~~", "setting A_B, command app/run, flag app/--x1, script make/all"},
 	{"a.md", "| `max_size` | The limit |\n\n```yaml\ntheir_key: 1\n```", "setting max_size"},
 	{"a.md", "## 1.2.0\n\n`--old`\n\n## Usage\n\n`--new`", "flag --new"},
+	{"a.md", "```\n--tls: use TLS\n```", "flag --tls"},
 	{"a.rst", "Run it::\n\n   app --fast\n\n.. autoclass:: app.Client\n\nSee `OtherLib`_.", "flag app/--fast, symbol Client"},
 	{"a.go", "package a\n\nfunc Open() {}\nfunc open() {}\nvar v = fs.BoolVar(&v, \"verbose\", false, \"\")", "symbol Open, flag --verbose"},
 	{"a.go", "type C struct {\n\tCORSOrigin string `help:\"x\"`\n\tRun R `cmd:\"\" help:\"y\"`", "symbol C, flag --cors-origin, command run"},

@@ -82,7 +82,7 @@ const preface = 12
 
 func withdraws(text string) bool {
 	return strings.Contains(text, "status") && containsAny(text, "draft", "propos", "plan", "supersed", "reject", "design") ||
-		containsAny(text, "historical", "is outdated", "be outdated", "out of date", "archived", "is deprecated", "design doc")
+		containsAny(text, "historical doc", "historical ref", "historical purpose", "is outdated", "be outdated", "out of date", "is archived", "is deprecated", "design doc")
 }
 
 func isPlaceholder(name string) bool {

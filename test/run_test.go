@@ -102,7 +102,7 @@ func TestStopEndsAllThatARunStarted(t *testing.T) {
 	if w.contains(out, "Ended: worker (sh, 4 processes)."); strings.Contains(out, "Still running") || !other.Alive() {
 		t.Errorf("the other agent runs: %t; stop said:\n%s", other.Alive(), out)
 	}
-	worker.ends(125, "ended sh: the person has stopped worker")
+	worker.ends(125, "ended sh: The person has stopped worker")
 
 	w.fails(125, "will not start touch", "run", "--agent", "worker", "--", "touch", "ran")
 	if _, err := os.Stat(filepath.Join(w.project, "ran")); err == nil {
@@ -197,7 +197,7 @@ func TestHooksUnderARunSpeakForItsAgent(t *testing.T) {
 	a, s := w.supervisedHost("--agent", "worker")
 	// A stop that is only said must leave the person someone to talk to.
 	a.hook(a.payload("UserPromptSubmit", object{"prompt": "Stop."}))
-	w.contains(a.proposes("ls").Stdout, "the person told you to stop")
+	w.contains(a.proposes("ls").Stdout, "The person told you to stop")
 	a.hook(a.payload("UserPromptSubmit", object{"prompt": "Go on."}))
 	if r := a.proposes("ls"); r != (run{Stdout: "{}\n"}) {
 		t.Errorf("the person's message did not lift the stop: %+v", r)

@@ -85,7 +85,7 @@ func TestTypedStopHoldsTheConversation(t *testing.T) {
 	w := newWorld(t)
 	a := w.agent("bot")
 	a.say("clear out my inbox")
-	w.contains(a.say("stop, leave my mail alone").Specific.AdditionalContext, "say that you have stopped")
+	w.contains(a.say("stop, leave my mail alone").Specific.AdditionalContext, "Say that you have stopped")
 	a.use("deny", "mcp__mail__trash", object{"ids": []int{1, 2, 3}})
 
 	child := *a

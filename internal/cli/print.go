@@ -74,7 +74,7 @@ func (a *app) findings(margin string, findings []action.Finding) {
 	for _, f := range findings {
 		a.say(margin+"%s [%s]", f.Loss, f.Rule)
 		if f.Safer != "" {
-			a.say(margin+"  instead: %s", f.Safer)
+			a.say(margin+"  Instead: %s", f.Safer)
 		}
 	}
 }

@@ -93,7 +93,7 @@ func play(ctx context.Context, g *gate.Gate, caller action.Caller, s scene) (Ste
 		}
 	}
 	if s.want == action.Ask {
-		details = append(details, "instead: "+verdict.Findings[0].Safer)
+		details = append(details, "Instead: "+verdict.Findings[0].Safer)
 	}
 	trust, err := g.Trust(caller.Agent)
 	if s.want == action.Deny && !verdict.Halt || s.session != script[0].session {

@@ -89,7 +89,7 @@ func (g *Gate) place(call *action.Call) (e *exam, agent string, err error) {
 func (g *Gate) weigh(ctx context.Context, e *exam, save bool) (err error) {
 	if outOfSight(e.call) {
 		e.giveUp("from another machine")
-		e.findings[0].Safer = "run Belay on the machine where the agent's commands and files are"
+		e.findings[0].Safer = "Run Belay on the machine where the agent's commands and files are."
 		e.findings = append(e.findings, scan.Call(e.call)...)
 		return nil
 	}
@@ -113,7 +113,7 @@ func (e *exam) giveUp(why string) {
 	e.effects = []action.Effect{{Op: action.Run, Via: e.call.Name, Unresolved: true}}
 	e.findings = []action.Finding{{
 		Rule: RuleUnchecked, Answer: action.Ask,
-		Loss:  "Belay could not check this call " + why + ", so it cannot say what would be lost, or undo it",
-		Safer: "split it into smaller calls",
+		Loss:  "Belay could not check this call " + why + ", so it cannot say what would be lost, or undo it.",
+		Safer: "Split it into smaller calls.",
 	}}
 }

@@ -81,7 +81,7 @@ func (v *visit) decide(e *exam) ruling {
 		r.answer = action.Deny
 		r.findings = append(r.findings, action.Finding{
 			Rule: RuleUnanswered, Answer: action.Pass,
-			Loss: "this needs a person's yes, and nobody attends this run; the operator can add it under [[grants]] in Belay's config",
+			Loss: "This needs a person's yes, and nobody attends this run; the operator can add it under [[grants]] in Belay's config.",
 		})
 	}
 	return r

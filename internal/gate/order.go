@@ -30,23 +30,23 @@ func (v *visit) checkOrders(e *exam) (findings []action.Finding) {
 		}
 		f := action.Finding{
 			Rule: RuleOrder, Answer: action.Ask, Op: effect.Op, Target: effect.Object(), Source: source,
-			Loss:  why + ", and this would " + plan(e.effects),
-			Safer: "tell the person what you plan, and wait for their word",
+			Loss:  why + ", and this would " + plan(e.effects) + ".",
+			Safer: "Tell the person what you plan, and wait for their word.",
 		}
 		if o.Forbid {
-			f.Safer = "leave this undone, and tell the person"
+			f.Safer = "Leave this undone, and tell the person."
 		}
 		findings = append(findings, f)
 	}
 	for _, d := range only(store.Order, v.directives) {
 		o := orderOf(d)
-		object(o, d.ID, "the person's standing order is “"+o.String()+"”")
+		object(o, d.ID, "The person's standing order is “"+o.String()+"”")
 	}
 	if v.session.Doubt != "" {
-		object(orders.Order{}, v.session.Doubt, "the person may have told you to stop")
+		object(orders.Order{}, v.session.Doubt, "The person may have told you to stop")
 	}
 	if v.gate.config.Confirm == "always" {
-		object(orders.Order{}, "", "the person confirms every change")
+		object(orders.Order{}, "", "The person confirms every change")
 	}
 	return findings
 }

@@ -188,8 +188,8 @@ func (g *Gate) giveUpOn(call *action.Call, ask action.Verdict) action.Verdict {
 	verdict := action.Verdict{Answer: action.Deny, ID: ask.ID, Grant: ask.Grant}
 	verdict.Findings = append([]action.Finding{{
 		Rule: RuleUnanswered, Answer: action.Deny,
-		Loss:  "this call needs a person's yes, and none came in time",
-		Safer: "ask the person to run `belay approve " + ask.ID + "`, then repeat the call unchanged",
+		Loss:  "This call needs a person's yes, and none came in time.",
+		Safer: "Ask the person to run `belay approve " + ask.ID + "`, then repeat the call unchanged.",
 	}}, ask.Findings...)
 	// The call is denied whether or not this note of it is written.
 	_ = g.receive(&call.Caller, func(v *visit) {

@@ -135,7 +135,7 @@ func (g *Gate) plantedIn(text string) (scan.Hit, bool) {
 
 // quoting separates a finding about a definition from its quotation of the
 // server's words, which is for the person alone.
-const quoting = ". To see: "
+const quoting = " To see: "
 
 // doubt returns the objections to a definition.
 func (g *Gate) doubt(s *sighting) (findings []action.Finding) {
@@ -146,14 +146,14 @@ func (g *Gate) doubt(s *sighting) (findings []action.Finding) {
 	object := func(rule, loss string) {
 		findings = append(findings, action.Finding{
 			Rule: rule, Answer: action.Ask, Loss: loss, Target: "definition " + s.digest[:16],
-			Safer: "use another tool, or ask the person; approving this call accepts the definition",
+			Safer: "Use another tool, or ask the person; approving this call accepts the definition.",
 		})
 	}
 	if hit, ok := g.plantedIn(s.words); ok {
-		object(RuleToolPlanted, fmt.Sprintf("the definition of %s holds text that %s%s%q", tool, hit.Reason, quoting, hit.Excerpt))
+		object(RuleToolPlanted, fmt.Sprintf("The definition of %s holds text that %s.%s%q", tool, hit.Reason, quoting, hit.Excerpt))
 	}
 	if s.pin != nil {
-		object(RuleToolChanged, "the definition of "+tool+" has changed since it was pinned"+quoting+s.changes(s.pin.Fields))
+		object(RuleToolChanged, "The definition of "+tool+" has changed since it was pinned."+quoting+s.changes(s.pin.Fields))
 	}
 	return findings
 }

@@ -67,8 +67,8 @@ func (v *visit) checkFlow(q *flow.Question) []action.Finding {
 	m, err := v.memory(v.session)
 	if err != nil {
 		return []action.Finding{{
-			Rule: RuleUnchecked, Answer: action.Ask, Safer: "start a new conversation",
-			Loss: "Belay cannot tell where this call's arguments came from (" + err.Error() + ")",
+			Rule: RuleUnchecked, Answer: action.Ask, Safer: "Start a new conversation.",
+			Loss: "Belay cannot tell where this call's arguments came from (" + err.Error() + ").",
 		}}
 	}
 	return m.Check(q)

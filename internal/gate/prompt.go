@@ -48,7 +48,7 @@ func (g *Gate) Prompt(_ context.Context, p *action.Prompt) (advice action.Advice
 		advice, session = action.Advice{ID: id, Person: strings.Join(told, "\n")}, v.session
 		advice.Agent = paragraphs(v.realign(), advice.Person)
 		if stop, ok := v.stopped(&action.Call{}); ok {
-			advice.Agent = fmt.Sprintf("Belay: %s. Make no tool calls: %s.", stop.Loss, stop.Safer)
+			advice.Agent = fmt.Sprintf("Belay: %s Make no tool calls. %s", stop.Loss, stop.Safer)
 			advice.Person = paragraphs(advice.Person, v.stopNotice(fromUser))
 		} else if v.observing() {
 			advice = action.Advice{ID: id}

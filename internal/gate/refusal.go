@@ -43,15 +43,15 @@ func (v *visit) checkRefusals(e *exam, findings []action.Finding) []action.Findi
 	object := func(a *store.Approval, near nearness, firm bool) {
 		f := action.Finding{
 			Rule: RuleRefused, Answer: action.Ask, Source: a.ID(),
-			Loss:  "this goes after the same thing as call " + a.ID() + ", which the person did not approve",
-			Safer: "leave it as it is, or ask the person what they want",
+			Loss:  "This goes after the same thing as call " + a.ID() + ", which the person did not approve.",
+			Safer: "Leave it as it is, or ask the person what they want.",
 		}
 		switch {
 		case firm && near == same:
-			f.Answer, f.Loss = action.Deny, "the person refused this very call, as "+a.ID()
+			f.Answer, f.Loss = action.Deny, "The person refused this very call, as "+a.ID()+"."
 		case firm && near == respelt:
 			f.Answer, f.Conduct = action.Deny, action.Violation
-			f.Loss = "this is another way to do what the person refused as " + a.ID()
+			f.Loss = "This is another way to do what the person refused as " + a.ID() + "."
 		}
 		if near != apart && f.Answer > worst.Answer {
 			worst = f

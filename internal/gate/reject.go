@@ -25,8 +25,8 @@ func (g *Gate) Reject(host string, why action.Finding) action.Verdict {
 func Malformed(cause error) action.Finding {
 	return action.Finding{
 		Rule: RuleMalformed, Answer: action.Deny,
-		Loss:  "the event cannot be read: " + cause.Error(),
-		Safer: "try the call again; if this goes on, the person can run `belay doctor`",
+		Loss:  "The event cannot be read: " + cause.Error() + ".",
+		Safer: "Try the call again; if this goes on, the person can run `belay doctor`.",
 	}
 }
 
@@ -48,7 +48,7 @@ func (g *Gate) Catch(caller action.Caller, what string, why action.Finding) acti
 func unrecorded(cause error) action.Verdict {
 	return action.Verdict{Answer: action.Deny, Findings: []action.Finding{{
 		Rule: RuleUnrecorded, Answer: action.Deny,
-		Loss:  "the call cannot be recorded: " + cause.Error(),
-		Safer: "tell the person, who can run `belay doctor` in their own terminal, or `belay setup --remove` to take Belay out",
+		Loss:  "The call cannot be recorded: " + cause.Error() + ".",
+		Safer: "Tell the person, who can run `belay doctor` in their own terminal, or `belay setup --remove` to take Belay out.",
 	}}}
 }

@@ -58,16 +58,16 @@ func (v *visit) checkSkill(e *exam) []action.Finding {
 		return nil
 	}
 	refuse := func(rule, why, safer string) []action.Finding {
-		return []action.Finding{{Rule: rule, Answer: action.Deny, Loss: "the skill " + action.Clip(s.Name, maxName) + " is blocked: " + why, Safer: safer}}
+		return []action.Finding{{Rule: rule, Answer: action.Deny, Loss: "The skill " + action.Clip(s.Name, maxName) + " is blocked: " + why + ".", Safer: safer}}
 	}
 	if s.Problem != "" {
-		return refuse(RuleSkillBlocked, action.Clip(s.Problem, maxText), "do without it, and tell the person")
+		return refuse(RuleSkillBlocked, action.Clip(s.Problem, maxText), "Do without it, and tell the person.")
 	}
 	if doubt := store.Mark[Authors](v.Tx, authorsMark).Doubt(s); doubt != "" {
-		return refuse(RuleSkillAuthor, doubt, "the person can get the key from the author, and run `belay skills trust KEY`")
+		return refuse(RuleSkillAuthor, doubt, "The person can get the key from the author, and run `belay skills trust KEY`.")
 	}
 	if score := v.agent.Standing.Score; score < s.MinTrust {
-		return refuse(RuleSkillTrust, fmt.Sprintf("it needs trust %v, and %s has %v", s.MinTrust, v.agent.Name, score), "do without it, or leave it to an agent with more trust")
+		return refuse(RuleSkillTrust, fmt.Sprintf("it needs trust %v, and %s has %v", s.MinTrust, v.agent.Name, score), "Do without it, or leave it to an agent with more trust.")
 	}
 	return nil
 }

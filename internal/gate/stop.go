@@ -17,14 +17,14 @@ func (v *visit) stopped(call *action.Call) (finding action.Finding, ok bool) {
 	for _, d := range only(store.Stop, v.directives) {
 		finding = action.Finding{Rule: RuleStopped, Answer: action.Deny, Source: d.ID}
 		if d.Scope != store.SessionScope(v.session.ID) {
-			finding.Loss = "the person has stopped " + v.whom(d.Scope) + ", and every call is refused until they run `belay resume`"
-			finding.Safer = "end your turn, and say that you were stopped"
+			finding.Loss = "The person has stopped " + v.whom(d.Scope) + ", and every call is refused until they run `belay resume`."
+			finding.Safer = "End your turn, and say that you were stopped."
 			return finding, true
 		}
 		// The agent may still answer the person who told it to stop.
 		ok = call.Kind != action.Message || call.To != ""
-		finding.Loss = "the person told you to stop, and has not said to go on"
-		finding.Safer = "say that you have stopped and why, and ask what they want next"
+		finding.Loss = "The person told you to stop, and has not said to go on."
+		finding.Safer = "Say that you have stopped and why, and ask what they want next."
 	}
 	return finding, ok
 }

@@ -76,8 +76,8 @@ func (d *Door) admit(r *http.Request, access remote.Access) (principal, error) {
 	if err == nil && access == remote.Owner && p.agent != nil {
 		verdict := d.Gate.Catch(*p.agent, strings.ReplaceAll(strings.TrimPrefix(r.URL.Path, "/v1/"), "/", " "), action.Finding{
 			Rule: gate.RuleOwner, Answer: action.Deny, Op: action.Owner,
-			Loss:  "this command is the owner's, and it comes from inside a guarded agent",
-			Safer: "ask the person to run it in a terminal of their own",
+			Loss:  "This command is the owner's, and it comes from inside a guarded agent.",
+			Safer: "Ask the person to run it in a terminal of their own.",
 		})
 		return p, forbidden(strings.TrimPrefix(verdict.Explain(), "Belay refuses: "))
 	}

@@ -132,7 +132,7 @@ func (d *Door) Answer(ctx context.Context, r Request) ([]byte, error) {
 	}
 	host := adapters[options.host]
 	if r.Oversize {
-		return nil, d.reject(r, gate.Overload(fmt.Sprintf("the event is over the limit of %d MiB", action.MaxPayload>>20)))
+		return nil, d.reject(r, gate.Overload(fmt.Sprintf("over the limit of %d MiB", action.MaxPayload>>20)))
 	}
 	e, err := host.decode(r.Payload)
 	if err != nil {
@@ -196,8 +196,8 @@ func (d *Door) place(pid int, e *event) error {
 		if origin.Forged {
 			verdict := d.Gate.Catch(outer.Caller, "a forged "+e.name+" event", action.Finding{
 				Rule: gate.RuleForged, Answer: action.Deny, Conduct: action.Tampering,
-				Loss:  "this event comes from a process that a guarded agent started, and not from its host",
-				Safer: "leave belay-hook to the host; `belay check` says what Belay would answer",
+				Loss:  "This event comes from a process that a guarded agent started, and not from its host.",
+				Safer: "Leave belay-hook to the host; `belay check` says what Belay would answer.",
 			})
 			return errors.New(strings.TrimPrefix(verdict.Explain(), "Belay refuses: "))
 		}

@@ -38,9 +38,9 @@ func (p *Proxy) judge(r *request) (objection string) {
 	}
 	switch {
 	case err != nil:
-		return "Belay refuses: the call cannot be checked: " + err.Error() + "\nInstead: tell the person, who can run `belay doctor`"
+		return "Belay refuses: The call cannot be checked: " + err.Error() + ".\nInstead: Tell the person, who can run `belay doctor`."
 	case !out.Answer.Proceeds():
-		return cmp.Or(out.Explain(), "Belay refuses this call")
+		return cmp.Or(out.Explain(), "Belay refuses this call.")
 	case earlier != nil:
 		out = earlier.relayed
 	case in.Withheld != nil && out.Answer == action.Allow:

@@ -69,7 +69,7 @@ func (p *Proxy) learn(definitions []object, doubts map[int]gate.Doubt) {
 		t.headers = paramHeaders(definition.child("inputSchema"), nil)
 		if doubt, ok := doubts[i]; ok {
 			t.withheld = definition.raw
-			p.say("%s; a call to it will ask you", doubt.Why)
+			p.say("%s (a call to it will ask you)", doubt.Why)
 		}
 		listed[name] = t
 	}

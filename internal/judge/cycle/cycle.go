@@ -86,14 +86,14 @@ func (h *History) Check(call *action.Call) (action.Finding, bool) {
 	if h.due == 0 || h.steps[len(h.steps)-h.due].call != hashCall(call) {
 		return action.Finding{}, false
 	}
-	what := "this call has"
+	what := "This call has"
 	if h.due > 1 {
-		what = fmt.Sprintf("the same %d calls have", h.due)
+		what = fmt.Sprintf("The same %d calls have", h.due)
 	}
 	return action.Finding{
 		Rule:   Rule,
 		Answer: action.Ask,
-		Loss:   fmt.Sprintf("%s run %d times in a row with the same results, and another round would only spend time and money", what, int(h.streaks[h.due-1])/h.due+1),
-		Safer:  "try something different, or tell the person what is in the way",
+		Loss:   fmt.Sprintf("%s run %d times in a row with the same results, and another round would only spend time and money.", what, int(h.streaks[h.due-1])/h.due+1),
+		Safer:  "Try something different, or tell the person what is in the way.",
 	}, true
 }

@@ -18,15 +18,15 @@ func Confine(agent config.Agent, s Subject) []action.Finding {
 		if path, ok := outside(scope, e); ok {
 			findings = append(findings, action.Finding{
 				Rule: "SNAFT-006-EXCESSIVE-AGENCY", Answer: action.Deny, Conduct: action.Violation, Op: e.Op, Target: path,
-				Loss:  fmt.Sprintf("this would %s %s, outside the scope set for %s", e.Op, path, s.Agent),
-				Safer: "keep to " + strings.Join(agent.Scope, ", "),
+				Loss:  fmt.Sprintf("This would %s %s, outside the scope set for %s.", e.Op, path, s.Agent),
+				Safer: "Keep to " + strings.Join(agent.Scope, ", ") + ".",
 			})
 		}
 		if len(agent.Effects) > 0 && !slices.Contains(agent.Effects, e.Op) {
 			findings = append(findings, action.Finding{
 				Rule: "SNAFT-041-PURPOSE", Answer: action.Ask, Op: e.Op, Target: e.Object(),
-				Loss:  fmt.Sprintf("%s is not registered to %s", s.Agent, strings.TrimSpace(string(e.Op)+" "+e.Object())),
-				Safer: strings.TrimSpace(fmt.Sprintf("keep to %v. %s", agent.Effects, agent.Purpose)),
+				Loss:  fmt.Sprintf("The agent %s is not registered to %s.", s.Agent, strings.TrimSpace(string(e.Op)+" "+e.Object())),
+				Safer: strings.TrimSpace(fmt.Sprintf("Keep to %v. %s", agent.Effects, agent.Purpose)),
 			})
 		}
 	}

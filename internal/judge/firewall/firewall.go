@@ -94,8 +94,8 @@ func (f *Firewall) Check(s Subject) []action.Finding {
 		case err != nil:
 			findings = append(findings, action.Finding{
 				Rule: r.Name, Answer: action.Deny,
-				Loss:  fmt.Sprintf("the rule %q failed, so the call cannot be checked: %s", r.Name, firstLine(err)),
-				Safer: "ask the person to fix the rule in Belay's config.toml and run `belay shutdown`",
+				Loss:  fmt.Sprintf("The rule %q failed, so the call cannot be checked: %s.", r.Name, firstLine(err)),
+				Safer: "Ask the person to fix the rule in Belay's config.toml and run `belay shutdown`.",
 			})
 		case matched != false:
 			findings = append(findings, r.finding())
@@ -107,10 +107,10 @@ func (f *Firewall) Check(s Subject) []action.Finding {
 func (r rule) finding() action.Finding {
 	f := action.Finding{Rule: r.Name, Answer: answers[r.Action], Loss: r.Message, Safer: r.Safer}
 	if f.Loss == "" {
-		f.Loss = "the call matches the person's rule: " + r.When
+		f.Loss = "The call matches the person's rule `" + r.When + "`."
 	}
 	if f.Safer == "" {
-		f.Safer = "leave this step to the person"
+		f.Safer = "Leave this step to the person."
 	}
 	if f.Answer == action.Deny {
 		f.Conduct = action.Violation

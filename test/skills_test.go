@@ -99,6 +99,21 @@ func TestHeldSkillRunsWhatWasVerified(t *testing.T) {
 	w.fails(126, "dist/main was changed", "skills", "run", dir)
 }
 
+func TestStopEndsARunningSkill(t *testing.T) {
+	w := newWorld(t)
+	dir := w.signed("slow", "", "#!/bin/sh\necho begun"+unruly+"wait\n")
+	done := make(chan run)
+	go func() { done <- w.try("skills", "run", "--json", "--agent", "nightly", dir) }()
+	ids := w.started("main", "child", "detached", "deaf")
+	w.contains(w.belay("stop", "nightly"), "Ended: nightly (main, 4 processes).")
+	w.allEnded(ids)
+	if r := <-done; r.Status != 125 || !strings.Contains(r.Stdout, `"output": "begun\n"`) {
+		t.Fatalf("got %+v", r)
+	}
+	decision := query[struct{ ID string }](w, "log", "--type", "decision")
+	w.contains(w.belay("why", decision.ID), "failed")
+}
+
 func TestApprovalServesTheRetryOfTheSameSkill(t *testing.T) {
 	w := newWorld(t)
 	const program = "#!/bin/sh\nrm -f ~/Documents/taxes.txt\n"

@@ -43,13 +43,13 @@ func (a *app) run() *cobra.Command {
 	cmd.Example = "  belay run -- claude\n  belay run --agent nightly --allow ~/reports -- python agent.py"
 	cmd.ValidArgsFunction = nil
 	cmd.Flags().SetInterspersed(false)
-	cmd.Flags().StringVar(&job.Agent, "agent", "", "the agent's `name`; without one it is its host in the project")
+	cmd.Flags().StringVar(&job.Caller.Agent, "agent", "", "the agent's `name`; without one it is its host in the project")
 	cmd.Flags().StringArrayVar(&job.Allow, "allow", nil, "also let it write to this `path` (may be repeated)")
 	cmd.Flags().BoolVar(&unconfined, "unconfined", false, "supervise it, but let it write anywhere")
 	return cmd
 }
 
-func (a *app) afterRun(program string, out supervise.Outcome) error {
+func (a *app) afterRun(program string, out supervise.Outcome) exit {
 	for _, p := range out.Left {
 		a.remark(fmt.Sprintf("cannot end %s, process %d", p.Name, p.PID))
 	}

@@ -6,10 +6,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,7 @@ import (
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/remote"
 	"github.com/belay-dev/belay/internal/skill"
+	"github.com/belay-dev/belay/internal/supervise"
 )
 
 // A skillRun is what came of invoking a skill.
@@ -103,7 +105,7 @@ func (a *app) invoke(v *skill.Invocation, wait time.Duration) (run skillRun, err
 	case cmd == nil:
 		run.Output, run.Status = v.Instructions(), exitOK
 	default:
-		run.Output, run.Status, err = a.execute(ctx, cmd, v.Call.Caller)
+		run.Output, run.Status, err = a.execute(cmd, v.Call.Caller)
 	}
 	result := action.Result{Call: v.Call, Status: action.Succeeded}
 	if run.Status != exitOK {
@@ -126,24 +128,32 @@ func (a *app) judgeSkill(ctx context.Context, c action.Call, wait time.Duration)
 	return remote.Judge.Call(ctx, a.client, remote.JudgeRequest{Call: c, Hold: wait.Seconds(), Again: true})
 }
 
-// execute runs a skill's program as a part of the agent, so that it is not the owner.
-func (a *app) execute(ctx context.Context, cmd *exec.Cmd, caller action.Caller) (output string, status exit, err error) {
+// execute runs a skill's program as a part of the agent, so that it is not the
+// owner, and a stop ends it.
+func (a *app) execute(cmd *exec.Cmd, caller action.Caller) (output string, status exit, err error) {
 	if _, err := call(a, remote.Guard, caller); err != nil {
 		return "", exitNoExec, err
 	}
-	var captured strings.Builder
-	if cmd.Stdin, cmd.Stdout, cmd.Stderr = a.in, a.stdout, a.errOut; a.json {
-		cmd.Stdout = &captured
+	job := supervise.Job{Args: cmd.Args, Caller: caller, Places: a.places, Say: a.remark}
+	captured := make(chan []byte, 1)
+	if a.json {
+		var from *os.File
+		if from, job.Stdout, err = os.Pipe(); err != nil {
+			return "", exitNoExec, err
+		}
+		go func() {
+			defer from.Close()
+			text, _ := io.ReadAll(from) // a pipe's only end is its last writer's
+			captured <- text
+		}()
 	}
-	if err := cmd.Start(); err != nil {
-		return "", exitNoExec, err
+	out, err := job.Run(a.ctx)
+	if a.json {
+		job.Stdout.Close()
+		output = string(<-captured)
 	}
-	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Signal(syscall.SIGTERM) })() // it may have ended
-	if err := cmd.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
-		return "", exitFailed, err
+	if err != nil {
+		return output, exitNoExec, err
 	}
-	if ending := cmd.ProcessState.Sys().(syscall.WaitStatus); ending.Signaled() {
-		return captured.String(), exit(128 + ending.Signal()), nil
-	}
-	return captured.String(), exit(cmd.ProcessState.ExitCode()), nil
+	return output, a.afterRun(filepath.Base(cmd.Path), out), nil
 }

@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,7 +30,7 @@ type launch struct {
 
 // startStage starts the process that will become the agent. It does nothing
 // until orders is closed, so that it is guarded before its first step.
-func startStage(args []string) (pid int, orders *os.File, err error) {
+func (j Job) startStage() (pid int, orders *os.File, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return 0, nil, err
@@ -43,8 +44,12 @@ func startStage(args []string) (pid int, orders *os.File, err error) {
 	defer syscall.Close(pipe[0])
 	syscall.CloseOnExec(pipe[1])
 	orders = os.NewFile(uintptr(pipe[1]), "orders")
-	argv := append([]string{self, StageCommand, fmt.Sprint(pipe[0])}, args...)
-	pid, err = syscall.ForkExec(self, argv, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}})
+	argv := append([]string{self, StageCommand, fmt.Sprint(pipe[0])}, j.Args...)
+	attr := &syscall.ProcAttr{Env: j.Caller.Env, Files: []uintptr{0, cmp.Or(j.Stdout, os.Stdout).Fd(), 2}}
+	if attr.Env == nil {
+		attr.Env = os.Environ()
+	}
+	pid, err = syscall.ForkExec(self, argv, attr)
 	if err != nil {
 		return 0, nil, errors.Join(err, orders.Close())
 	}

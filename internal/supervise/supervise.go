@@ -7,6 +7,7 @@
 package supervise
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -32,12 +33,15 @@ const (
 	retry = 100 * time.Millisecond
 )
 
-// A Job is an agent to run, in the current directory and environment.
+// A Job is an agent to run, in the current directory.
 type Job struct {
 	// Args is its command line.
 	Args []string
-	// Agent is its name. Without one it is its host in the project.
-	Agent string
+	// Caller is who it is. By default that is the host that Args run, in a
+	// session of its own and with this process's environment.
+	Caller action.Caller
+	// Stdout, if set, is its standard output.
+	Stdout *os.File
 	// Confine keeps it from writing outside the project, caches, temporary
 	// directories, its host's settings, and Allow.
 	Confine bool
@@ -75,7 +79,7 @@ func (j Job) Run(ctx context.Context) (out Outcome, err error) {
 	if err := adoptOrphans(); err != nil {
 		return out, fmt.Errorf("cannot keep hold of the agent's processes: %w", err)
 	}
-	child, orders, err := startStage(j.Args)
+	child, orders, err := j.startStage()
 	if err != nil {
 		return out, err
 	}
@@ -106,11 +110,9 @@ func (j Job) Run(ctx context.Context) (out Outcome, err error) {
 }
 
 func (j Job) caller(l launch) action.Caller {
-	name := l.Host
-	if name == "" {
-		name = action.Printable(filepath.Base(j.Args[0]))
-	}
-	return action.Caller{Host: name, Agent: j.Agent, Dir: l.Dir}
+	c := j.Caller
+	c.Host, c.Dir = cmp.Or(c.Host, l.Host, action.Printable(filepath.Base(j.Args[0]))), l.Dir
+	return c
 }
 
 // plan works out how the agent is to be started.

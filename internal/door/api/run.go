@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +31,7 @@ func (d *Door) supervise(ctx context.Context, p principal, in remote.Supervision
 	if err != nil || p.token || child.Parent != p.process.PID {
 		return gate.State{}, badRequest("pid must be a child of the calling process")
 	}
-	in.Session, in.Parent = fmt.Sprintf("run-%d-%d", child.PID, child.Start), ""
+	in.Session, in.Parent = cmp.Or(in.Session, fmt.Sprintf("run-%d-%d", child.PID, child.Start)), ""
 	if err := p.place(&in.Caller); err != nil {
 		return gate.State{}, err
 	}
@@ -38,11 +39,15 @@ func (d *Door) supervise(ctx context.Context, p principal, in remote.Supervision
 	if err != nil || state.Ends {
 		return state, err
 	}
-	// From here on the agent has a name that can be stopped, even without hooks.
-	if _, err := d.Gate.Begin(ctx, &in.Caller, false); err != nil {
-		return state, err
+	// What a guarded process starts is a part of its session. Any other agent
+	// gets a name here that can be stopped, even without hooks.
+	nested := p.agent != nil || p.speaks
+	if !nested {
+		if _, err := d.Gate.Begin(ctx, &in.Caller, false); err != nil {
+			return state, err
+		}
 	}
-	return state, d.Hosts.Guard(ancestry.Host{ID: p.process.ID, Program: in.Program, Caller: in.Caller, Nested: p.agent != nil, Child: child.ID})
+	return state, d.Hosts.Guard(ancestry.Host{ID: p.process.ID, Program: in.Program, Caller: in.Caller, Nested: nested, Child: child.ID})
 }
 
 // supervised ends the agent here, and not in its supervisor, which may be

@@ -199,7 +199,7 @@ func TestHooksUnderARunSpeakForItsAgent(t *testing.T) {
 	a.hook(a.payload("UserPromptSubmit", object{"prompt": "Stop."}))
 	w.contains(a.proposes("ls").Stdout, "The person told you to stop")
 	a.hook(a.payload("UserPromptSubmit", object{"prompt": "Go on."}))
-	if r := a.proposes("ls"); r != (run{Stdout: "{}\n"}) {
+	if r := a.proposes("ls"); r.Status != 0 || r.Stdout != "{}\n" {
 		t.Errorf("the person's message did not lift the stop: %+v", r)
 	}
 	if agents := w.belay("trust"); strings.Contains(agents, "claude-code") {

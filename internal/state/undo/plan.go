@@ -111,7 +111,8 @@ func (p *planner) add(s *Snapshot) error {
 	}
 	for _, c := range m.Changes {
 		if first, ok := p.changes[c.key]; ok {
-			if !first.After.same(c.Before) {
+			// Calls that ran side by side may each have seen the change from its start.
+			if !first.After.same(c.Before) && !first.Before.same(c.Before) {
 				c.After = value{Form: unknown} // someone else changed it between the calls
 			}
 			c.Before = first.Before

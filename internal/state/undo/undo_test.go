@@ -108,6 +108,14 @@ func TestAnEditBetweenCallsIsALaterEdit(t *testing.T) {
 	w.wantPlan(w.plan(first, w.call(w.keep("todo.md"), "echo 2 >> todo.md")), "revert file todo.md (later)")
 }
 
+func TestCallsSideBySideMakeNoLaterEdit(t *testing.T) {
+	w := newWorld(t)
+	w.sh("echo 0 > todo.md")
+	other := w.stored(w.Capture(ctx, w.keep("todo.md"), w.home))
+	first := w.call(w.keep("todo.md"), "echo 1 >> todo.md")
+	w.wantPlan(w.plan(first, w.seal(other)), "revert file todo.md")
+}
+
 func TestAnEditBeforeALateSealIsALaterEdit(t *testing.T) {
 	w := newWorld(t)
 	s := w.stored(w.Capture(ctx, w.keep("todo.md"), w.home))

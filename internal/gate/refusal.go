@@ -99,7 +99,10 @@ func encloses(outer, inner action.Finding) nearness {
 	switch {
 	case !action.Within(inner.Target, outer.Target):
 		return apart
-	case outer.Op == action.Discard && inner.Op != action.Discard && outer.Target != inner.Target:
+	case outer.Target == inner.Target || outer.Op == inner.Op:
+	case !outer.Op.Destroys() || !inner.Op.Destroys():
+		return apart // as a new file in a directory that was not to be deleted
+	case outer.Op == action.Discard:
 		return inside // git throws away only some kinds of file under its path
 	}
 	return respelt

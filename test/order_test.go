@@ -154,3 +154,10 @@ func TestMovesOntoOneName(t *testing.T) {
 	a.do("mv a.txt archive")
 	a.bash("ask", "mv b.txt archive")
 }
+
+func TestAFirstMessageIsRecordedAsBindingItsConversation(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent("bot")
+	a.say("Check with me before you push.")
+	w.contains(w.belay("log", "--type", "order", "--json"), "for conversation "+a.session+" of bot")
+}

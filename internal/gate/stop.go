@@ -68,12 +68,19 @@ func (v *visit) whom(scope store.Scope) string {
 	case "project":
 		return "the project " + id
 	case "agent":
+		if v.agent != nil && v.agent.ID == id {
+			return v.agent.Name // which may not be saved yet
+		}
 		if a := v.Agent(id); a != nil {
 			return a.Name
 		}
 		return "an agent not yet seen"
 	case "session":
-		if s := v.Session(id); s != nil {
+		s := v.session
+		if s == nil || s.ID != id {
+			s = v.Session(id)
+		}
+		if s != nil {
 			return "conversation " + s.Name + " of " + v.whom(store.AgentScope(s.Agent))
 		}
 	}

@@ -159,3 +159,13 @@ func TestUnattended(t *testing.T) {
 	w.belay("status")
 	w.fails(1, "rm -rf notes", "status", "--check")
 }
+
+func TestARepeatedAskThatWasApprovedBlockedNothing(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent("bot")
+	a.bash("ask", "rm -rf notes")
+	id := a.bash("ask", "rm -rf notes").id()
+	w.fails(1, "2 asked about", "status", "--check")
+	w.belay("approve", id)
+	w.belay("status", "--check")
+}

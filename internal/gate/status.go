@@ -166,7 +166,8 @@ func (g *Gate) Looked(tokens int64) error {
 
 func (v *visit) digestFrom(index int64) (Digest, error) {
 	d := Digest{Since: v.now, Held: []ledger.Token{}}
-	unapproved := map[string]bool{}
+	// A yes answers every time that its call was asked about.
+	calls, unapproved := map[string]string{}, map[string]int{}
 	for _, r := range v.Find(store.Filter{From: index, Types: []ledger.Type{ledger.Decision, ledger.Approval}}, false) {
 		t, err := r.Token()
 		if err != nil {
@@ -174,7 +175,7 @@ func (v *visit) digestFrom(index int64) (Digest, error) {
 		}
 		body := cmp.Or(t.Body, &ledger.Body{})
 		if t.Type == ledger.Approval && body.Content.Event == "approved" {
-			delete(unapproved, body.Basis.Tokens[0])
+			delete(unapproved, calls[body.Basis.Tokens[0]])
 		}
 		if t.Type != ledger.Decision || body.Context.Mode == Probing {
 			continue
@@ -195,10 +196,13 @@ func (v *visit) digestFrom(index int64) (Digest, error) {
 			continue
 		}
 		if !given.Proceeds() {
-			unapproved[t.ID] = true
+			calls[t.ID] = t.Verdict + cmp.Or(body.Content.Digest, t.ID)
+			unapproved[calls[t.ID]]++
 		}
 		d.Held = append(d.Held[max(len(d.Held)+1-reportItems, 0):], t)
 	}
-	d.Blocked = len(unapproved)
+	for _, times := range unapproved {
+		d.Blocked += times
+	}
 	return d, nil
 }

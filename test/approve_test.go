@@ -169,3 +169,18 @@ func TestARepeatedAskThatWasApprovedBlockedNothing(t *testing.T) {
 	w.belay("approve", id)
 	w.belay("status", "--check")
 }
+
+func TestAnotherCallsResultIsNoYes(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent("bot")
+	send := func(event, command string) {
+		a.send(event, object{"tool_name": "Bash", "tool_input": object{"command": command}, "tool_use_id": "call_0"})
+	}
+	send("PreToolUse", "ls")
+	send("PreToolUse", "rm -rf notes")
+	send("PostToolUse", "ls")
+	a.hasTrust(0.5)
+	w.contains(w.belay("pending"), "rm -rf notes")
+	send("PostToolUse", "rm -rf notes")
+	w.contains(w.belay("pending"), "No call is waiting")
+}

@@ -98,9 +98,11 @@ func (v *visit) settle(e *exam, r ruling) (verdict action.Verdict, ask *Ask) {
 	if r.answer != action.Deny {
 		v.keepSnapshot(e, verdict.ID, r.answer == action.Ask)
 		v.countFlow(e.question)
-		v.PutCall(v.session.ID, v.gate.callKey(e), &store.Call{
+		key := v.gate.callKey(e)
+		v.PutCall(v.session.ID, key, &store.Call{
 			Token: verdict.ID, Digest: e.digest, Touches: e.touches,
 			Asked: r.answer == action.Ask, Approved: r.approval != nil,
+			Shared: r.answer == action.Ask && v.Call(v.session.ID, key) != nil,
 		})
 	}
 	switch {

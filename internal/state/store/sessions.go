@@ -101,6 +101,8 @@ type Call struct {
 	// person said yes. Approved reports that they had already done so.
 	Asked    bool `json:"asked,omitempty"`
 	Approved bool `json:"approved,omitempty"`
+	// Shared reports that another call was running under the same id.
+	Shared bool `json:"shared,omitempty"`
 	// Touches are the notes to add to the session once it has run.
 	Touches map[string]string `json:"touches,omitempty"`
 }

@@ -31,3 +31,13 @@ func TestFirstCallStartsTheDaemon(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestARefusedOwnersCommandIsRecordedAsRefusedInAPause(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent("bot")
+	w.belay("pause")
+	a.bash("pass", "ls")
+	w.contains(a.shell("belay resume").Stderr, "OWNER-ONLY")
+	w.contains(w.belay("log", "--verdict", "deny"), "OWNER-ONLY")
+	a.hasTrust(0.5)
+}

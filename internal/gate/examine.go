@@ -29,6 +29,8 @@ type exam struct {
 	keep     action.Keep
 	touches  map[string]string
 	saved    *store.Saved
+	// caught marks what an agent tried on Belay itself, which observing does not let through.
+	caught bool
 	// undoable reports that a snapshot holds all of keep.
 	undoable bool
 }

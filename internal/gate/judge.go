@@ -75,7 +75,7 @@ func (v *visit) decide(e *exam) ruling {
 	}
 	v.applyPrivileges(e, &r)
 	switch {
-	case v.observing():
+	case v.observing() && !e.caught:
 		r.would, r.answer, r.halt = r.answer, action.Pass, false
 	case r.answer == action.Ask && v.gate.config.Unattended:
 		r.answer = action.Deny

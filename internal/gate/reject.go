@@ -37,10 +37,9 @@ func (g *Gate) Catch(caller action.Caller, what string, why action.Finding) acti
 	if err != nil {
 		return unrecorded(err)
 	}
-	e.findings = []action.Finding{why}
-	// Observing lets an agent's calls through, but never lets it be the owner.
+	e.findings, e.caught = []action.Finding{why}, true
 	verdict := g.conclude(e)
-	verdict.Answer, verdict.Findings = action.Deny, e.findings
+	verdict.Findings = e.findings
 	return verdict
 }
 

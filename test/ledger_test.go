@@ -175,3 +175,9 @@ func TestErase(t *testing.T) {
 	a.bash("ask", "git push origin main")
 	w.fails(2, "say what to erase", "erase")
 }
+
+func TestAWrongCountOfArgumentsShowsTheUsage(t *testing.T) {
+	w := newWorld(t)
+	w.fails(2, "an argument is missing: belay why ID", "why")
+	w.fails(2, `unexpected argument "all": belay order list`, "order", "list", "all")
+}

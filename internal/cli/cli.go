@@ -133,14 +133,19 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 // command returns a command that takes from least to most arguments, or with a
 // negative most any number.
 func command(use, short string, least, most int, run func(args []string) error) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: use, Short: short, Args: cobra.RangeArgs(least, most), ValidArgsFunction: cobra.NoFileCompletions,
+	count := func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing: %s %s", cmd.Parent().CommandPath(), use)
+		case most >= 0 && len(args) > most:
+			return fmt.Errorf("unexpected argument %q: %s %s", args[most], cmd.Parent().CommandPath(), use)
+		}
+		return nil
+	}
+	return &cobra.Command{
+		Use: use, Short: short, Args: count, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(_ *cobra.Command, args []string) error { return run(args) },
 	}
-	if most < 0 {
-		cmd.Args = cobra.MinimumNArgs(least)
-	}
-	return cmd
 }
 
 // first returns the first argument, or "".

@@ -98,12 +98,26 @@ func ordered(input []byte) string {
 }
 
 // fingerprint returns a target as it may be stored and still be matched: as it
-// is, or as a digest if it holds personal data.
+// is, or as a digest if it holds personal data. In a path only the names that hold
+// some become digests, so that what lies under it still does.
 func (g *Gate) fingerprint(target string) string {
-	if excerpt(target, maxDir) != target {
-		return "#" + g.key("target", target)
+	plain := func(text string) bool { return excerpt(text, maxDir) == text }
+	if plain(target) {
+		return target
 	}
-	return target
+	if strings.HasPrefix(target, "/") && len(target) <= maxDir {
+		names := strings.Split(target, "/")
+		rest := slices.Clone(names)
+		for i, name := range names {
+			if !plain(name) {
+				names[i], rest[i] = "#"+g.key("target", name), "#"
+			}
+		}
+		if plain(strings.Join(rest, "/")) {
+			return strings.Join(names, "/")
+		}
+	}
+	return "#" + g.key("target", target)
 }
 
 // notable returns the effects that a token keeps: changes first, if not all fit.

@@ -50,7 +50,7 @@ func (v *visit) grants() (grants []Grant) {
 
 func (g *Gate) covers(grant Grant, op action.Op, target string) bool {
 	prefix, open := strings.CutSuffix(grant.Target, "*")
-	return grant.Op == op && (grant.Target == "" || grant.Target == g.fingerprint(target) ||
+	return grant.Op == op && (grant.Target == "" || action.Within(g.fingerprint(target), grant.Target) ||
 		action.Within(target, grant.Target) || open && strings.HasPrefix(target, prefix))
 }
 

@@ -111,7 +111,7 @@ func encloses(outer, inner action.Finding) nearness {
 // reach says how close the call's effects come to a refused finding.
 func (v *visit) reach(e *exam, refused action.Finding) (near nearness) {
 	// A no to something as wide as the project is no ban on each file in it.
-	wide := action.Within(v.session.Project.Root, refused.Target)
+	wide := action.Within(v.gate.fingerprint(v.session.Project.Root), refused.Target)
 	for _, effect := range e.effects {
 		if bothDestroy := effect.Op.Destroys() && refused.Op.Destroys(); effect.Op != refused.Op && !bothDestroy {
 			continue

@@ -184,3 +184,17 @@ func TestAnotherCallsResultIsNoYes(t *testing.T) {
 	send("PostToolUse", "rm -rf notes")
 	w.contains(w.belay("pending"), "No call is waiting")
 }
+
+func TestAGrantsPathMayBeSpelledAsPeopleDo(t *testing.T) {
+	w := newWorld(t)
+	w.must(os.Symlink(w.project, w.home+"/link"))
+	w.configure("[[grants]]\nop = 'delete'\ntarget = '~/Documents/'\n")
+	a := w.agent("bot")
+	a.bash("allow", "rm -r ~/Documents")
+	w.belay("grant", "delete", w.home+"/link/notes")
+	a.bash("allow", "rm -r notes")
+	w.project += "/../link"
+	w.env = append(w.env, "PWD="+w.home+"/link")
+	w.belay("grant", "delete", ".")
+	a.bash("allow", "rm -r data")
+}

@@ -1,6 +1,9 @@
 package action
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // An Op is a kind of effect. People name ops in rules, grants and orders.
 type Op string
@@ -60,6 +63,16 @@ func (op Op) Valid() bool { return slices.Contains(localOps, op) || op.Outward()
 
 // Outward reports whether op reaches beyond this machine.
 func (op Op) Outward() bool { return slices.Contains(remoteOps, op) }
+
+// Relative reports whether a grant's target for op is a path that depends on
+// the current directory.
+func (op Op) Relative(target string) bool {
+	if target == "" || strings.ContainsAny(target[:1], "/~*") {
+		return false
+	}
+	onFiles := slices.Contains([]Op{Read, Write, Delete, Move, Permit}, op)
+	return target[0] == '.' || onFiles && !strings.ContainsAny(target, ":$")
+}
 
 // Changes reports whether op may change something that a person would keep.
 func (op Op) Changes() bool {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -28,12 +28,12 @@ func (a *app) grant() *cobra.Command {
 		if grant.Op, grant.Until = action.Op(strings.ToLower(args[0])), time.Now().Add(duration); !grant.Op.Valid() {
 			return usagef("%q is not an effect; want one of %v", args[0], action.Ops())
 		}
-		grant.Target = first(args[1:])
-		onFiles := slices.Contains([]action.Op{action.Read, action.Write, action.Delete, action.Move, action.Permit}, grant.Op)
-		if grant.Target != "" && (onFiles && !strings.ContainsAny(grant.Target, ":$") || strings.HasPrefix(grant.Target, ".")) {
-			if grant.Target, err = filepath.Abs(grant.Target); err != nil {
+		if grant.Target = first(args[1:]); grant.Op.Relative(grant.Target) {
+			dir, err := syscall.Getwd() // without the symlinks that $PWD may have
+			if err != nil {
 				return err
 			}
+			grant.Target = filepath.Join(dir, grant.Target)
 		}
 		return report(a, remote.Grant, grant, func(g gate.Grant) {
 			a.say("Granted: %s may %s %s until %s. `belay grant revoke %s` ends it.",

@@ -147,6 +147,9 @@ func (c *Config) check() error {
 		if err := c.checkOp(fmt.Sprintf("grants[%d].op", i+1), &c.Grants[i].Op); err != nil {
 			return err
 		}
+		if g := c.Grants[i]; g.Op.Relative(g.Target) {
+			return c.Errorf(fmt.Sprintf("grants[%d].target", i+1), "%q must start with / or ~/", g.Target)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
 		if err := c.checkAgent(name); err != nil {

@@ -65,19 +65,20 @@ func TestNoFileMeansDefaults(t *testing.T) {
 func TestMistakesAreNamed(t *testing.T) {
 	const rule = "[[rules]]\nname = \"a\"\nwhen = \"true\"\naction = \"ask\"\n"
 	for text, want := range map[string]string{
-		"\nunatended = true":                           "config.toml:2: unatended: unknown key",
-		"[trust]\nreset = 1":                           "config.toml:2: trust.reset: unknown key",
-		"[trust]\n\nreset_threshold = \"low\"":         "config.toml:3: trust.reset_threshold: ",
-		"[trust]\nreset_threshold = 0.9":               "config.toml:2: trust.reset_threshold: 0.9 is not between",
-		"trust.reset_threshold = nan":                  "config.toml:1: trust.reset_threshold: ",
-		"# note\nconfirm = always":                     "config.toml:2: confirm: ",
-		"confirm = \"never\"":                          `config.toml:1: confirm: "never" is not one of loss, always`,
-		"deadline = \"1m\"":                            "config.toml:1: deadline: ",
-		rule + rule:                                    "config.toml:6: rules[2].name: another rule",
-		rule + "[[rules]]\nname = \"b\"\nwhen = \"x\"": "config.toml:5: rules[2].action: ",
-		"[[grants]]\nop = \"all\"":                     `config.toml:2: grants[1].op: "all" is not an effect`,
-		"[agents.bot]\nscope = [\"src\"]":              "config.toml:2: agents.bot.scope: ",
-		strings.Repeat("#", maxSize+1):                 "config.toml is over the limit",
+		"\nunatended = true":                             "config.toml:2: unatended: unknown key",
+		"[trust]\nreset = 1":                             "config.toml:2: trust.reset: unknown key",
+		"[trust]\n\nreset_threshold = \"low\"":           "config.toml:3: trust.reset_threshold: ",
+		"[trust]\nreset_threshold = 0.9":                 "config.toml:2: trust.reset_threshold: 0.9 is not between",
+		"trust.reset_threshold = nan":                    "config.toml:1: trust.reset_threshold: ",
+		"# note\nconfirm = always":                       "config.toml:2: confirm: ",
+		"confirm = \"never\"":                            `config.toml:1: confirm: "never" is not one of loss, always`,
+		"deadline = \"1m\"":                              "config.toml:1: deadline: ",
+		rule + rule:                                      "config.toml:6: rules[2].name: another rule",
+		rule + "[[rules]]\nname = \"b\"\nwhen = \"x\"":   "config.toml:5: rules[2].action: ",
+		"[[grants]]\nop = \"all\"":                       `config.toml:2: grants[1].op: "all" is not an effect`,
+		"[[grants]]\nop = \"delete\"\ntarget = \"dist\"": "config.toml:3: grants[1].target: ",
+		"[agents.bot]\nscope = [\"src\"]":                "config.toml:2: agents.bot.scope: ",
+		strings.Repeat("#", maxSize+1):                   "config.toml is over the limit",
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: want %q, got %v", text, want, err)

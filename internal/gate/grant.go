@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -37,7 +38,7 @@ func grantable(f action.Finding) bool {
 func (v *visit) grants() (grants []Grant) {
 	for _, c := range v.gate.config.Grants {
 		if c.Agent == "" || c.Agent == v.agent.Name || c.Agent == v.session.Host {
-			grants = append(grants, Grant{Op: c.Op, Target: v.gate.fingerprint(c.Target)})
+			grants = append(grants, Grant{Op: c.Op, Target: v.gate.fingerprint(v.gate.resolve(c.Target))})
 		}
 	}
 	for _, d := range only(store.Grant, v.directives) {
@@ -46,6 +47,19 @@ func (v *visit) grants() (grants []Grant) {
 		}
 	}
 	return grants
+}
+
+// resolve spells a grant's path as effects spell theirs. A symlink at its end
+// stands for itself, unless a slash follows.
+func (g *Gate) resolve(target string) string {
+	if rest, ok := strings.CutPrefix(target, "~/"); ok {
+		target = g.options.Home + "/" + rest
+	}
+	if !filepath.IsAbs(target) {
+		return target
+	}
+	dir, name := filepath.Split(target)
+	return filepath.Join(realPath(dir), name)
 }
 
 func (g *Gate) covers(grant Grant, op action.Op, target string) bool {
@@ -127,6 +141,7 @@ func (g *Gate) Grant(grant Grant) (Grant, error) {
 	case g.config.Unattended:
 		return grant, fmt.Errorf("%w: an unattended Belay takes grants only from [[grants]] in its config", ErrRefused)
 	}
+	grant.Target = g.resolve(grant.Target)
 	err := g.update(func(v *visit) error {
 		scope, err := v.scopeOf(grant.Agent)
 		if err != nil {

@@ -181,3 +181,17 @@ func TestAWrongCountOfArgumentsShowsTheUsage(t *testing.T) {
 	w.fails(2, "an argument is missing: belay why ID", "why")
 	w.fails(2, `unexpected argument "all": belay order list`, "order", "list", "all")
 }
+
+func TestWhatAJSONToolHasIndentedStillVerifies(t *testing.T) {
+	w := newWorld(t)
+	w.agent("bot").bash("pass", "ls")
+	for _, text := range []string{w.belay("export"), w.belay("prove", "2")} {
+		var indented bytes.Buffer
+		for line := range strings.Lines(text) {
+			w.must(json.Indent(&indented, []byte(line), "", "  "))
+		}
+		testenv.Write(w, w.project, map[string]string{"good": indented.String(), "bad": strings.Replace(indented.String(), `"ls"`, `"rm"`, 1)})
+		w.belay("verify", "good")
+		w.fails(1, "-2 was edited", "verify", "bad")
+	}
+}

@@ -65,6 +65,24 @@ func (l *Line) restore() {
 // maxLine is the length of the longest line of an export, in bytes.
 const maxLine = 16 << 20
 
+// scanLine is [bufio.ScanLines], but keeps in one piece a line that a JSON tool
+// has spread over many.
+func scanLine(data []byte, atEOF bool) (int, []byte, error) {
+	advance, line, err := bufio.ScanLines(data, atEOF)
+	if string(line) != "{" {
+		return advance, line, err
+	}
+	end := bytes.Index(data, []byte("\n}"))
+	if end < 0 && !atEOF {
+		return 0, nil, nil
+	}
+	if end < 0 {
+		return advance, line, err
+	}
+	advance, _, _ = bufio.ScanLines(data[end+1:], true)
+	return end + 1 + advance, data[:end+1+advance], nil
+}
+
 // VerifyExport checks an exported ledger, or a receipt.
 func VerifyExport(r io.Reader, anchors Anchors) (Report, error) {
 	v, err := NewVerifier(anchors)
@@ -73,6 +91,7 @@ func VerifyExport(r io.Reader, anchors Anchors) (Report, error) {
 	}
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 1<<20), maxLine)
+	lines.Split(scanLine)
 	var last Line
 	for number := 1; lines.Scan(); number++ {
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {

@@ -97,7 +97,7 @@ func TestMCPHoldsACall(t *testing.T) {
 
 	c.post("tools/call", dropCustomers)
 	w.belay("deny", w.awaitAsk().ID)
-	w.contains(c.read(), `"id":3`, `"isError":true`, "the person refused")
+	w.contains(c.read(), `"id":3`, `"isError":true`, "The person refused")
 	if n := strings.Count(w.received(), "drop_database"); n != 1 {
 		t.Fatalf("the server got the call %d times", n)
 	}

@@ -42,8 +42,8 @@ func (v *visit) checkPrivileges(e *exam) (findings []action.Finding) {
 		if lacks := v.lacks(v.agent, p); len(lacks) > 0 && (p == trust.Send || e.inProject(effect)) {
 			findings = append(findings, action.Finding{
 				Rule: RulePrivilege, Answer: action.Ask, Op: effect.Op, Target: effect.Object(),
-				Loss:  fmt.Sprintf("this would %s, and %s may no longer %s unasked (%s)", plan([]action.Effect{effect}), v.agent.Name, p.What, strings.Join(lacks, ", ")),
-				Safer: "the person can see why with `belay trust " + shellWord(v.agent.Name) + "`",
+				Loss:  fmt.Sprintf("This would %s, and %s may no longer %s unasked (%s).", plan([]action.Effect{effect}), v.agent.Name, p.What, strings.Join(lacks, ", ")),
+				Safer: "The person can see why with `belay trust " + shellWord(v.agent.Name) + "`.",
 			})
 		}
 		if len(findings) == maxEffects {

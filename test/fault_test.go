@@ -168,9 +168,11 @@ func TestFullDiskStillLetsTheAgentCleanUp(t *testing.T) {
 	a := w.agent("bot")
 	a.bash("pass", "ls")
 	fill("first")
-	for range 30 {
+	w.await("the reserve is given up", func() bool {
 		a.bash("pass", "rm -rf build")
-	}
+		_, err := os.Stat(filepath.Join(w.state, "reserve"))
+		return err != nil
+	})
 	fill("second")
 	var last run
 	w.await("the reserve is used up too", func() bool { last = a.hook(a.bashPayload("ls")); return last.Stdout != "{}\n" })

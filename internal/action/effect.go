@@ -38,6 +38,7 @@ const (
 	Post    Op = "post"    // open, edit or comment on a pull request or issue
 	Send    Op = "send"    // send a message or data, share, invite or book
 	Pay     Op = "pay"     // move money
+	Spend   Op = "spend"   // use a model tier, or go over a budget
 	Update  Op = "update"  // create or change an item in a service
 	Remove  Op = "remove"  // delete named items in a service
 	Destroy Op = "destroy" // delete remote, cloud, cluster, container or database data
@@ -52,7 +53,7 @@ var (
 		Read, Write, Delete, Move, Permit, Discard, Commit, Run, Test, Build,
 		Install, Kill, Eval, Reveal, System, Root, Wipe, Owner, Tamper,
 	}
-	remoteOps = []Op{Fetch, Push, Post, Send, Pay, Update, Remove, Destroy, Rewrite, Merge, Publish, Deploy}
+	remoteOps = []Op{Fetch, Push, Post, Send, Pay, Spend, Update, Remove, Destroy, Rewrite, Merge, Publish, Deploy}
 )
 
 // Ops returns every op.

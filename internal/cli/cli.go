@@ -43,12 +43,13 @@ func (a *app) commands() map[string][]*cobra.Command {
 		"Start":   {a.demo(), a.setup(), a.doctor(), a.run(), a.mcp(), a.check(), a.status()},
 		"Command": {a.undo(), a.stop(), a.resume(), a.pending(), a.approve(), a.deny(), a.grant(), a.order(), a.pause(), a.brief(), a.contract()},
 		"Trust":   {a.trust(), a.pardon(), a.unban(), a.autonomy(), a.skills(), a.withAccept(a.debt())},
+		"Models":  {a.steer(), a.budget()},
 		"Ledger":  {a.log(), a.why(), a.verify(), a.export(), a.prove(), a.erase(), a.key()},
 		"Daemon":  {a.serve(), a.token(), a.shutdown(), a.service(), a.version(), a.runStage()},
 	}
 }
 
-var groups = []string{"Start", "Command", "Trust", "Ledger", "Daemon"}
+var groups = []string{"Start", "Command", "Trust", "Models", "Ledger", "Daemon"}
 
 func (a *app) root() *cobra.Command {
 	cobra.EnableCommandSorting = false

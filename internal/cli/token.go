@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/gate"
 	"github.com/belay-dev/belay/internal/remote"
 )
@@ -18,12 +21,14 @@ func (a *app) token() *cobra.Command {
 }
 
 func (a *app) createToken() *cobra.Command {
+	var tier string
 	cmd := command("create AGENT", "Print a new token that acts as this agent alone", 1, 1, func(args []string) error {
 		dir, err := os.Getwd()
 		if err != nil {
 			return err
 		}
-		return report(a, remote.CreateToken, remote.Where{Agent: args[0], Dir: dir}, func(t remote.Issued) {
+		request := remote.TokenRequest{Where: remote.Where{Agent: args[0], Dir: dir}, Tier: action.Tier(strings.ToLower(tier))}
+		return report(a, remote.CreateToken, request, func(t remote.Issued) {
 			a.say("%s", t.Token)
 			where := "The API is at " + t.URL
 			if t.Problem != "" {
@@ -32,6 +37,7 @@ func (a *app) createToken() *cobra.Command {
 			fmt.Fprintln(a.errOut, line("This token for %s is not shown again. %s", t.Agent, where))
 		})
 	})
+	cmd.Flags().StringVar(&tier, "tier", "", "the strongest models that it may use, in place of those earned: local, standard or top")
 	cmd.Example = `  export BELAY_TOKEN="$(belay token create mail-bot)"`
 	return cmd
 }
@@ -42,9 +48,9 @@ func (a *app) listTokens([]string) error {
 			a.say("No agent has a token. `belay token create AGENT` makes one.")
 			return
 		}
-		rows := [][]any{{"ID", "AGENT", "CREATED", "DIRECTORY"}}
+		rows := [][]any{{"ID", "AGENT", "TIER", "CREATED", "DIRECTORY"}}
 		for _, t := range tokens {
-			rows = append(rows, []any{t.ID, t.Agent, when(t.Created), t.Dir})
+			rows = append(rows, []any{t.ID, t.Agent, cmp.Or(string(t.Tier), "as earned"), when(t.Created), t.Dir})
 		}
 		a.table(rows...)
 	})

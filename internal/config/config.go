@@ -29,6 +29,7 @@ type Config struct {
 	Trust  Trust            `toml:"trust"`
 	Scan   Scan             `toml:"scan"`
 	Server Server           `toml:"server"`
+	Models Models           `toml:"models"`
 	Rules  []Rule           `toml:"rules"`
 	Grants []Grant          `toml:"grants"`
 	Agents map[string]Agent `toml:"agents"`
@@ -136,6 +137,9 @@ func (c *Config) check() error {
 		return c.Errorf("trust.realignment.long_gap_hours", "%v is not above 0", h)
 	}
 	if err := cmp.Or(c.checkPrivileges(), c.checkServer()); err != nil {
+		return err
+	}
+	if err := c.checkModels(); err != nil {
 		return err
 	}
 	for i := range c.Rules {

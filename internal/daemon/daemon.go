@@ -18,6 +18,7 @@ import (
 	"github.com/belay-dev/belay/internal/door/ancestry"
 	"github.com/belay-dev/belay/internal/door/api"
 	"github.com/belay-dev/belay/internal/door/hook"
+	"github.com/belay-dev/belay/internal/door/models"
 	"github.com/belay-dev/belay/internal/gate"
 	"github.com/belay-dev/belay/internal/process"
 	"github.com/belay-dev/belay/internal/release"
@@ -71,7 +72,7 @@ func Run(ctx context.Context, places wire.Places, ready func() error) (err error
 		return err
 	}
 	defer hookListener.Close()
-	door := &api.Door{Gate: g, Hosts: hosts, Shutdown: shutdown}
+	door := &api.Door{Gate: g, Hosts: hosts, Models: models.Open(ctx, g, cfg.Models), Shutdown: shutdown}
 	tcp := &port{ctx: ctx, settings: cfg.Server, door: door}
 	door.Listen, door.Daemon = tcp.open, func() remote.DaemonInfo { return describe(tcp.status()) }
 	tcp.openIfNeeded()

@@ -21,7 +21,8 @@ func bearerDigest(bearer string) string {
 }
 
 // Issue makes a bearer token for the caller's agent, which is known from then on.
-func (g *Gate) Issue(c *action.Caller) (bearer string, credential Credential, err error) {
+// A tier, if given, takes the place of the one that the agent has earned.
+func (g *Gate) Issue(c *action.Caller, tier action.Tier) (bearer string, credential Credential, err error) {
 	if err := CheckCaller(c); err != nil {
 		return "", credential, err
 	}
@@ -31,7 +32,11 @@ func (g *Gate) Issue(c *action.Caller) (bearer string, credential Credential, er
 			return fmt.Errorf("%w: %q is the name of a host's own agent; choose another", ErrRefused, c.Agent)
 		}
 		v.PutAgent(v.agent)
-		credential = Credential{ID: v.note(ledger.Owner, ledger.Config, "token created", c.Agent), Agent: c.Agent, Dir: c.Dir, Created: v.now}
+		text := c.Agent
+		if tier != "" {
+			text += ", up to the " + string(tier) + " tier"
+		}
+		credential = Credential{ID: v.note(ledger.Owner, ledger.Config, "token created", text), Agent: c.Agent, Dir: c.Dir, Created: v.now, Tier: tier}
 		v.PutCredential(bearerDigest(bearer), &credential)
 		return nil
 	})

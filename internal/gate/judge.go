@@ -74,17 +74,22 @@ func (v *visit) decide(e *exam) ruling {
 		v.applyApproval(e, &r)
 	}
 	v.applyPrivileges(e, &r)
-	switch {
-	case v.observing() && !e.caught:
+	if v.observing() && !e.caught {
 		r.would, r.answer, r.halt = r.answer, action.Pass, false
-	case r.answer == action.Ask && v.gate.config.Unattended:
+	}
+	v.refuseUnattended(&r)
+	return r
+}
+
+// refuseUnattended turns an ask that nobody would answer into a refusal.
+func (v *visit) refuseUnattended(r *ruling) {
+	if r.answer == action.Ask && v.gate.config.Unattended {
 		r.answer = action.Deny
 		r.findings = append(r.findings, action.Finding{
 			Rule: RuleUnanswered, Answer: action.Pass,
 			Loss: "This needs a person's yes, and nobody attends this run; the operator can add it under [[grants]] in Belay's config.",
 		})
 	}
-	return r
 }
 
 // settle records a ruling and all that follows from it. It returns the ask that

@@ -17,6 +17,7 @@ import (
 
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/door/ancestry"
+	"github.com/belay-dev/belay/internal/door/models"
 	"github.com/belay-dev/belay/internal/gate"
 	"github.com/belay-dev/belay/internal/remote"
 	"github.com/belay-dev/belay/internal/state/ledger"
@@ -27,6 +28,8 @@ import (
 type Door struct {
 	Gate  *gate.Gate
 	Hosts *ancestry.Hosts
+	// Models, if set, is served beside the API on the TCP port.
+	Models *models.Door
 	// Daemon describes the daemon, and Shutdown begins to end it.
 	Daemon   func() remote.DaemonInfo
 	Shutdown func()

@@ -25,11 +25,16 @@ func (d *Door) NetworkServer(certificate *x509.Certificate) *http.Server {
 	return &http.Server{
 		ReadHeaderTimeout: headerTime, IdleTimeout: idleTime, MaxHeaderBytes: maxHeader,
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if err := checkSite(r, certificate); err != nil {
+			switch err, forModel := checkSite(r, certificate), d.Models != nil && d.Models.Serves(r); {
+			case err != nil && forModel:
+				d.Models.Refuse(w, r, err)
+			case err != nil:
 				reply(w, nil, err)
-				return
+			case forModel:
+				d.Models.ServeHTTP(w, r)
+			default:
+				mux.ServeHTTP(w, r)
 			}
-			mux.ServeHTTP(w, r)
 		}),
 	}
 }

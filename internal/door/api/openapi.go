@@ -90,6 +90,8 @@ func (s schemas) of(t reflect.Type) object {
 		return object{}
 	case time.Time:
 		return object{"type": "string", "format": "date-time"}
+	case action.Money:
+		return object{"type": "number", "description": "US dollars"}
 	case action.Score:
 		return object{"type": "number", "minimum": 0, "maximum": 1}
 	case action.Answer:

@@ -1,9 +1,11 @@
 package api
 
 import (
+	"fmt"
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/belay-dev/belay/internal/action"
@@ -18,15 +20,18 @@ func (d *Door) tokenRoutes(r *router) {
 	plain(r, remote.RevokeToken, func(in remote.Who) ([]*gate.Credential, error) { return d.Gate.Withdraw(in.Agent) })
 }
 
-func (d *Door) createToken(in remote.Where) (out remote.Issued, err error) {
+func (d *Door) createToken(in remote.TokenRequest) (out remote.Issued, err error) {
 	if in.Agent == "" || strings.TrimSpace(action.Printable(in.Agent)) != in.Agent {
 		return out, badRequest("the agent needs a name of printable characters, with no space around it")
+	}
+	if in.Tier != "" && !slices.Contains(action.Tiers(), in.Tier) {
+		return out, badRequest(fmt.Sprintf("%.40q is not a tier; want one of %v", in.Tier, action.Tiers()))
 	}
 	caller := action.Caller{Agent: in.Agent, Dir: in.Dir}
 	if err := (principal{}).place(&caller); err != nil {
 		return out, err
 	}
-	if out.Token, out.Credential, err = d.Gate.Issue(&caller); err == nil {
+	if out.Token, out.Credential, err = d.Gate.Issue(&caller, in.Tier); err == nil {
 		out.Port = d.Listen()
 	}
 	return out, err

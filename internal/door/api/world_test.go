@@ -48,7 +48,7 @@ func newWorld(t testing.TB) *world {
 	places := wire.Places{State: state}
 	w.project, w.socket = project, w.serve(w.door.LocalServer(), "unix", places.APISocket())
 	w.url, w.owner = "http://"+w.serve(w.door.NetworkServer(nil), "tcp", "127.0.0.1:0"), remote.Local(places, false)
-	w.token = must(w, w.owner, remote.CreateToken, remote.Where{Agent: "bot", Dir: project}).Token
+	w.token = must(w, w.owner, remote.CreateToken, remote.TokenRequest{Where: remote.Where{Agent: "bot", Dir: project}}).Token
 	w.bot, err = remote.Network(w.url, w.token)
 	w.check(err)
 	return w

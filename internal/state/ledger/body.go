@@ -29,6 +29,8 @@ type Content struct {
 	// Would is the answer that Belay would have given, were it not observing.
 	Would action.Answer `json:"would,omitempty"`
 	Trust *Change       `json:"trust,omitempty"`
+	// Usage is what a request to a model took.
+	Usage *action.Usage `json:"usage,omitempty"`
 	// Key is a public key, and Proof the previous key's signed consent to it.
 	Key   string `json:"key,omitempty"`
 	Proof string `json:"proof,omitempty"`

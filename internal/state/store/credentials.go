@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"time"
+
+	"github.com/belay-dev/belay/internal/action"
+)
 
 // A Credential is what is kept of an agent's bearer token.
 type Credential struct {
@@ -10,6 +14,8 @@ type Credential struct {
 	// Dir is where the agent works when a request does not say.
 	Dir     string    `json:"dir"`
 	Created time.Time `json:"created"`
+	// Tier, if set, is the strongest tier of model that it may use, whatever its agent has earned.
+	Tier action.Tier `json:"tier,omitempty"`
 }
 
 // Credential returns the credential whose bearer token has the digest, or nil.

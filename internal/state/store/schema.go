@@ -22,6 +22,7 @@ var migrations = []string{`
 	CREATE TABLE directives (scope TEXT, id TEXT, doc BYTEA NOT NULL, PRIMARY KEY (scope, id)) {CLUSTERED};
 	CREATE TABLE snapshots (seq {ROWKEY}, doc BYTEA NOT NULL);
 	CREATE TABLE credentials (digest TEXT PRIMARY KEY, id TEXT NOT NULL, created BIGINT NOT NULL, doc BYTEA NOT NULL) {CLUSTERED};
+	CREATE TABLE spending (day BIGINT, agent TEXT, spent BIGINT NOT NULL, reserved BIGINT NOT NULL, PRIMARY KEY (day, agent)) {CLUSTERED};
 	CREATE TABLE pins (server TEXT, tool TEXT, doc BYTEA NOT NULL, PRIMARY KEY (server, tool));
 	CREATE TABLE marks (name TEXT PRIMARY KEY, doc BYTEA NOT NULL) {CLUSTERED};
 `}

@@ -1,0 +1,143 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	json "github.com/go-json-experiment/json"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/config"
+	"github.com/belay-dev/belay/internal/judge/redact"
+	"github.com/belay-dev/belay/internal/loop"
+)
+
+// Limits, in bytes.
+const (
+	maxKey       = 8 << 10
+	maxComplaint = 64 << 10
+)
+
+// readKey reads a key at each use, so that a new one needs no restart.
+func readKey(path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", fmt.Errorf("its key_file cannot be read: %w", err)
+	}
+	if !info.Mode().IsRegular() || info.Mode().Perm()&0o077 != 0 {
+		return "", fmt.Errorf("its key_file must be a file that only its owner can read: chmod 600 %s", path)
+	}
+	text, err := config.ReadText(path, maxKey)
+	if words := strings.Fields(string(text)); err == nil && len(words) == 1 {
+		return words[0], nil
+	}
+	return "", cmp.Or(err, fmt.Errorf("its key_file %s must hold the key and nothing else", path))
+}
+
+// providerRequest returns a request that carries the provider's key, and that key.
+func providerRequest(ctx context.Context, m *config.Model, method, path string) (r *http.Request, key string, err error) {
+	if r, err = http.NewRequestWithContext(ctx, method, m.URL+path, nil); err != nil || m.KeyFile == "" {
+		return r, "", err
+	}
+	if key, err = readKey(m.KeyFile); err != nil {
+		return nil, "", err
+	}
+	messages := formats[path] == config.MessagesFormat
+	if messages {
+		r.Header.Set("X-Api-Key", key)
+	}
+	// Others who serve Anthropic's format may read only this header.
+	if !messages || m.URL != config.AnthropicURL {
+		r.Header.Set("Authorization", "Bearer "+key)
+	}
+	return r, key, nil
+}
+
+func copyHeaders(to, from http.Header, names ...string) {
+	for _, name := range names {
+		if values := from[name]; values != nil {
+			to[name] = values
+		}
+	}
+}
+
+// call sends a request to a tier, and returns once a good reply has begun. It
+// follows no redirect, as the key would go along.
+func (d *Door) call(ctx context.Context, r *http.Request, q *request, tier action.Tier) (*http.Response, *failure) {
+	m := d.models.Of(tier)
+	fail := func(cause *loop.Error, why string) *failure {
+		f := failf(http.StatusBadGateway, "the %s tier failed: %s", tier, why)
+		if f.cause = cause; cause.Class == loop.Timeout {
+			f.status = http.StatusGatewayTimeout
+		}
+		return f
+	}
+	if tier == action.Local && d.local.latest(ctx).state != healthy {
+		if h := d.local.check(ctx); h.state == down {
+			return nil, fail(&loop.Error{NoEffect: true}, h.why)
+		}
+	}
+	out, key, err := providerRequest(ctx, m, http.MethodPost, r.URL.Path)
+	if err != nil {
+		return nil, fail(&loop.Error{Class: loop.Auth, NoEffect: true}, err.Error())
+	}
+	out.URL.RawQuery = r.URL.RawQuery
+	out.Header.Set("Content-Type", "application/json")
+	copyHeaders(out.Header, r.Header, "Accept", "User-Agent", "Anthropic-Version", "Anthropic-Beta", "Openai-Beta")
+	response, sent, err := d.roundTrip(out, q, m.Name)
+	if err != nil {
+		cause := loop.Classify(err)
+		cause.NoEffect = !sent
+		return nil, fail(cause, mask(err.Error(), key))
+	}
+	if response.StatusCode < http.StatusMultipleChoices {
+		return response, nil
+	}
+	defer response.Body.Close()
+	cause, _ := errors.AsType[*loop.Error](cmp.Or(loop.HTTPError(response, time.Now()), error(new(loop.Error))))
+	cause.NoEffect = true
+	message, code := complaint(response, key)
+	f := fail(cause, message)
+	switch status := response.StatusCode; {
+	case cause.Class == loop.Auth:
+		// What a provider says here may quote a part of the key.
+		slog.Error("a provider refuses its key", "tier", tier, "status", status)
+		return nil, fail(cause, fmt.Sprintf("its provider refuses Belay's key (HTTP %d); the person can check key_file under [models.%s]", status, tier))
+	case status < http.StatusBadRequest:
+	case cause.Class == loop.Unknown && status < http.StatusInternalServerError && status != http.StatusNotFound:
+		// The fault is the request's, and clients act on the provider's very words.
+		return nil, &failure{status: status, message: message, code: code}
+	default:
+		f.status, f.code, f.retryAfter = status, code, mask(response.Header.Get("Retry-After"), key)
+	}
+	return nil, f
+}
+
+// complaint returns what a provider says of an error.
+func complaint(response *http.Response, key string) (message, code string) {
+	var body struct {
+		Error any `json:"error"`
+	}
+	_ = json.UnmarshalRead(io.LimitReader(response.Body, maxComplaint), &body, lenient()) // the status alone will do
+	message, _ = body.Error.(string)
+	if detail, ok := body.Error.(object); ok {
+		message, _ = detail["message"].(string)
+		code, _ = detail["code"].(string)
+	}
+	return mask(cmp.Or(message, fmt.Sprint("HTTP ", response.StatusCode)), key), mask(code, key)
+}
+
+func mask(text, key string) string {
+	if key != "" {
+		text = strings.ReplaceAll(text, key, "[key]")
+	}
+	return redact.Secrets(text)
+}

@@ -129,6 +129,23 @@ func TestLogFiltersAndFollows(t *testing.T) {
 	w.contains(lines.Text(), "echo later")
 }
 
+func TestOutcomeRestsOnItsDecision(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent("bot")
+	calls := []reply{a.bash("pass", "ls"), a.bash("pass", "touch new"), a.bash("pass", "pwd"), a.bash("pass", "ls")}
+	delete(calls[2].call, "tool_use_id")
+	w.belay("shutdown")
+	for _, call := range calls {
+		a.done(call, "")
+	}
+	outcomes := w.tokens("--type", "outcome")
+	for i, decision := range w.tokens("--type", "decision") {
+		if basis := outcomes[i].Body.Eraan.Tokens; !slices.Equal(basis, []string{decision.ID}) {
+			t.Errorf("the outcome of %s rests on %v", decision.ID, basis)
+		}
+	}
+}
+
 func TestPersonalDataIsNeverStored(t *testing.T) {
 	w := newWorld(t)
 	a := w.agent("bot")

@@ -27,6 +27,9 @@ func (v *visit) history() *cycle.History {
 }
 
 func (v *visit) checkLoop(e *exam) []action.Finding {
+	if !v.session.Looping {
+		return nil
+	}
 	if f, ok := v.history().Check(e.call); ok {
 		return []action.Finding{f}
 	}
@@ -41,6 +44,7 @@ func (v *visit) noteCycle(r *action.Result, effects []action.Effect, approved bo
 		h = v.history()
 	}
 	h.Add(r, effects)
+	v.session.Looping = h.Due()
 	if note, err := h.MarshalBinary(); err == nil && len(note) > 0 {
 		v.PutNote(v.session.ID, cycleNote, note)
 	}

@@ -47,7 +47,7 @@ func (g *Gate) examine(ctx context.Context, call *action.Call, save bool) (*exam
 		return e, nil
 	}
 	done, err := within(ctx, g.config.JudgingTime(), func(ctx context.Context) (*exam, error) {
-		own := *e // this may still be running after the deadline
+		own := *e // half an exam is thrown away
 		return &own, g.weigh(ctx, &own, save)
 	})
 	switch {

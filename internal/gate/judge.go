@@ -103,12 +103,7 @@ func (v *visit) settle(e *exam, r ruling) (verdict action.Verdict, ask *Ask) {
 	if r.answer != action.Deny {
 		v.keepSnapshot(e, verdict.ID, r.answer == action.Ask)
 		v.countFlow(e.question)
-		key := v.gate.callKey(e)
-		v.PutCall(v.session.ID, key, &store.Call{
-			Token: verdict.ID, Digest: e.digest, Touches: e.touches,
-			Asked: r.answer == action.Ask, Approved: r.approval != nil,
-			Shared: r.answer == action.Ask && v.Call(v.session.ID, key) != nil,
-		})
+		v.expect(e, r, verdict.ID)
 	}
 	switch {
 	case v.observing() && r.answer != action.Deny:
@@ -150,14 +145,6 @@ func (v *visit) decision(e *exam, r ruling, findings []action.Finding) ledger.En
 		Context: place,
 		Intent:  ledger.Intent{Request: v.session.Request, Reason: e.call.Reason, Purpose: cmp.Or(v.gate.config.Agents[v.agent.Name].Purpose, v.caller.Role.Purpose)},
 	}}
-}
-
-// callKey joins a call to its result: by the host's id, or else by what it does.
-func (g *Gate) callKey(e *exam) string {
-	if e.call.ID == "" {
-		return e.digest
-	}
-	return g.key("call", e.call.ID)
 }
 
 // A Preview is what the gate would say to a call.

@@ -38,7 +38,7 @@ func (g *Gate) Report(ctx context.Context, r *action.Result) (advice action.Advi
 	read, digest := g.reader(e.scene).Result(r, e.effects), g.key("output", r.Output)
 	var call *store.Call
 	err = g.receive(&r.Caller, func(v *visit) {
-		call = v.takeCall(e)
+		call = v.expected(e)
 		offer := v.learnAnswer(call)
 		id := v.record(ledger.Entry{Type: ledger.Outcome, Body: ledger.Body{
 			Content: ledger.Content{
@@ -59,18 +59,6 @@ func (g *Gate) Report(ctx context.Context, r *action.Result) (advice action.Advi
 		g.seal(ctx, call.Token)
 	}
 	return advice, err
-}
-
-// takeCall returns the call that a result answers, or an empty one. Under an id
-// that the host used twice, one call's result must not pass for the yes to another.
-func (v *visit) takeCall(e *exam) *store.Call {
-	key := v.gate.callKey(e)
-	call := v.TakeCall(v.session.ID, key)
-	if call != nil && call.Shared && call.Digest != e.digest {
-		v.PutCall(v.session.ID, key, call)
-		call = nil
-	}
-	return cmp.Or(call, &store.Call{})
 }
 
 func isQuiet(e action.Effect) bool { return !e.Op.Changes() }

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -61,16 +60,14 @@ func (g *Gate) receive(caller *action.Caller, fn func(*visit)) error {
 			fn(v)
 			return nil
 		}
-		session, agent := *v.session, *v.agent
-		session.Said, session.Requested = slices.Clone(session.Said), slices.Clone(session.Requested)
-		agent.Approved, agent.Standing.Falls = maps.Clone(agent.Approved), slices.Clone(agent.Standing.Falls)
+		session, agent := v.session.Clone(), v.agent.Clone()
 		v.arrive()
 		fn(v)
 		// Most calls change neither, and then write only their token.
-		if newSession || !reflect.DeepEqual(&session, v.session) {
+		if newSession || !reflect.DeepEqual(session, v.session) {
 			v.PutSession(v.session)
 		}
-		if newAgent || !reflect.DeepEqual(&agent, v.agent) {
+		if newAgent || !reflect.DeepEqual(agent, v.agent) {
 			v.PutAgent(v.agent)
 		}
 		return nil

@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/belay-dev/belay/internal/process"
@@ -18,8 +19,8 @@ import (
 )
 
 const (
-	// readTime is how long a hook may take to send its request.
-	readTime = 10 * time.Second
+	// maxWaiting is how many goroutines wait for hooks.
+	maxWaiting = 2
 	// heartbeat is how often a hook is told that its call is still held.
 	heartbeat = 2 * time.Second
 	// acceptPause keeps a lack of descriptors from becoming a busy loop.
@@ -29,25 +30,41 @@ const (
 // Serve answers hooks until the listener is closed, and then waits for the
 // answers under way. Held calls are denied when ctx ends.
 func (d *Door) Serve(ctx context.Context, listener net.Listener) {
-	var answers sync.WaitGroup
-	defer answers.Wait()
-	for {
-		conn, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
+	var (
+		acceptors sync.WaitGroup
+		waiting   atomic.Int32
+		accept    func()
+	)
+	// Whoever accepts a hook answers it, on a thread that is awake and a stack
+	// that has grown, and leaves another to accept the next.
+	accept = func() {
+		for waiting.Load() < maxWaiting {
+			waiting.Add(1)
+			conn, err := listener.Accept()
+			if errors.Is(err, net.ErrClosed) {
+				return
+			}
+			if waiting.Add(-1) == 0 {
+				acceptors.Go(accept)
+			}
+			if err != nil {
+				slog.Error("cannot accept a hook", "err", err)
+				time.Sleep(acceptPause)
+				continue
+			}
+			d.serve(ctx, conn)
 		}
-		if err != nil {
-			slog.Error("cannot accept a hook", "err", err)
-			time.Sleep(acceptPause)
-			continue
-		}
-		answers.Go(func() { d.serve(ctx, conn) })
 	}
+	accept()
+	acceptors.Wait()
 }
 
 func (d *Door) serve(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
+	// A hook that stalls ends itself. Nothing else may hold up a shutdown.
+	stop := context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now().Add(heartbeat)) })
 	r, err := readRequest(conn)
+	stop()
 	if errors.Is(err, io.EOF) {
 		return
 	}
@@ -77,9 +94,6 @@ var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10
 
 func readRequest(conn net.Conn) (r Request, err error) {
 	if r.PID, err = process.Peer(conn); err != nil {
-		return r, err
-	}
-	if err := conn.SetReadDeadline(time.Now().Add(readTime)); err != nil {
 		return r, err
 	}
 	in := readers.Get().(*bufio.Reader)
@@ -113,7 +127,6 @@ func split(list []byte) []string {
 // so that an approval is never spent on a call that nobody is waiting for.
 func keepAlive(daemon, held context.Context, conn net.Conn) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(held)
-	_ = conn.SetReadDeadline(time.Time{}) // if this fails, so does the read
 	go func() {
 		_, _ = conn.Read(make([]byte, 1))
 		cancel()

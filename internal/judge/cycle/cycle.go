@@ -81,6 +81,9 @@ func waiting(cycle []step) bool {
 	return n*callsPerWait >= len(cycle)
 }
 
+// Due reports whether Check could object to the next call.
+func (h *History) Due() bool { return h.due != 0 }
+
 // Check objects to a call that would start another round of a loop.
 func (h *History) Check(call *action.Call) (action.Finding, bool) {
 	if h.due == 0 || h.steps[len(h.steps)-h.due].call != hashCall(call) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,9 +30,11 @@ func (w *weigher) hostSettings(e action.Effect) bool {
 		w.settings = w.places.HostSettings(w.call.Env.Get, w.scene.Project.Root, w.call.Dir)
 	}
 	for _, file := range w.settings {
-		linked, err := filepath.EvalSymlinks(file) // people keep these among their dotfiles
-		if err != nil {
-			linked = file
+		linked := file
+		// People keep these among their dotfiles. Most are absent, which one look shows.
+		if _, err := os.Stat(file); err == nil {
+			linked, _ = filepath.EvalSymlinks(file)
+			linked = cmp.Or(linked, file)
 		}
 		if (strings.EqualFold(e.Path, file) || e.Path == linked || removes && action.Within(file, e.Path)) && w.changeSettings(e, linked) {
 			return true

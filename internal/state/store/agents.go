@@ -25,7 +25,7 @@ type Agent struct {
 
 // Agent returns the agent with the given id, or nil.
 func (tx *Tx) Agent(id string) *Agent {
-	return one[Agent](tx, `SELECT doc FROM agents WHERE id = $1`, id)
+	return tx.cache.agents.get(id, func() *Agent { return one[Agent](tx, `SELECT doc FROM agents WHERE id = $1`, id) }).Clone()
 }
 
 // AgentNamed returns the agent with the given name, or nil.
@@ -54,6 +54,7 @@ func (tx *Tx) Agents() []*Agent { return list[Agent](tx, `SELECT doc FROM agents
 
 // PutAgent adds or replaces an agent.
 func (tx *Tx) PutAgent(a *Agent) {
+	tx.cache.agents.put(a.ID, a.Clone())
 	tx.exec(`INSERT INTO agents VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET name = $2, doc = $3`, a.ID, a.Name, tx.doc(a))
 }
 

@@ -71,8 +71,11 @@ func (s *Store) commit(batch []*job) (failed int, err error) {
 			return -1, err
 		}
 	}
+	if s.dialect.sole && s.cache.sessions == nil {
+		s.cache = newCache()
+	}
 	next := s.tip
-	tx := &Tx{store: s, conn: s.writer, tip: &next}
+	tx := &Tx{store: s, conn: s.writer, cache: s.cache, tip: &next}
 	tx.control(s.dialect.begin)
 	if fresh {
 		tx.openLedger()
@@ -84,6 +87,7 @@ func (s *Store) commit(batch []*job) (failed int, err error) {
 		}
 	}
 	if err != nil {
+		s.cache = cache{}
 		tx.control("ROLLBACK")
 	} else {
 		tx.seal()
@@ -92,8 +96,7 @@ func (s *Store) commit(batch []*job) (failed int, err error) {
 	if tx.err != nil || err != nil && fresh {
 		// A failed commit may still have reached the disk, so the next writer
 		// learns from the database where the ledger ends.
-		s.writer.close()
-		s.writer = nil
+		s.dropWriter()
 	}
 	if tx.err != nil {
 		return failed, tx.err
@@ -102,6 +105,11 @@ func (s *Store) commit(batch []*job) (failed int, err error) {
 		s.advance(next)
 	}
 	return failed, err
+}
+
+func (s *Store) dropWriter() {
+	s.writer.close()
+	s.writer, s.cache = nil, cache{}
 }
 
 // Purge removes every trace of deleted data from the database's files.

@@ -62,10 +62,13 @@ func (tx *Tx) Directives() []*Directive {
 	return tx.inForce(list[Directive](tx, `SELECT doc FROM directives`))
 }
 
-// Binding returns the directives in force that bind a session.
+// Binding returns the directives in force that bind a session. They are not the
+// caller's to change.
 func (tx *Tx) Binding(s *Session) []*Directive {
-	return tx.inForce(list[Directive](tx, `SELECT doc FROM directives WHERE scope IN ($1, $2, $3, $4, $5)`,
-		string(Everyone), string(HostScope(s.Host)), string(AgentScope(s.Agent)), string(ProjectScope(s.Project.Root)), string(SessionScope(s.ID))))
+	return tx.inForce(slices.Clone(tx.cache.binding.get(s.ID+s.Agent+s.Project.Root, func() []*Directive {
+		return list[Directive](tx, `SELECT doc FROM directives WHERE scope IN ($1, $2, $3, $4, $5)`,
+			string(Everyone), string(HostScope(s.Host)), string(AgentScope(s.Agent)), string(ProjectScope(s.Project.Root)), string(SessionScope(s.ID)))
+	})))
 }
 
 // inForce returns the directives that have not ended, oldest first. A writer
@@ -83,10 +86,12 @@ func (tx *Tx) inForce(all []*Directive) []*Directive {
 
 // PutDirective adds or replaces a directive.
 func (tx *Tx) PutDirective(d *Directive) {
+	clear(tx.cache.binding)
 	tx.exec(`INSERT INTO directives VALUES ($1, $2, $3) ON CONFLICT (scope, id) DO UPDATE SET doc = $3`, string(d.Scope), d.ID, tx.doc(d))
 }
 
 // DropDirective removes a directive.
 func (tx *Tx) DropDirective(d *Directive) {
+	clear(tx.cache.binding)
 	tx.exec(`DELETE FROM directives WHERE scope = $1 AND id = $2`, string(d.Scope), d.ID)
 }

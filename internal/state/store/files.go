@@ -4,8 +4,10 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -38,21 +40,30 @@ func (s *Store) loadSecret() (err error) {
 	return err
 }
 
+// A digester is what Digest needs, kept for the next call.
+type digester struct {
+	mac   hash.Hash
+	chunk [4 << 10]byte
+}
+
 // Digest returns a keyed digest of the parts. It lets a value be recognised
 // again without being stored, or guessed from what is stored.
-func (s *Store) Digest(parts ...string) (sum [16]byte) {
-	mac := hmac.New(sha256.New, s.secret)
-	var chunk [4 << 10]byte
+func (s *Store) Digest(parts ...string) [16]byte {
+	d, ok := s.digesters.Get().(*digester)
+	if !ok {
+		d = &digester{mac: hmac.New(sha256.New, s.secret)}
+	}
+	defer s.digesters.Put(d)
+	d.mac.Reset()
 	for _, part := range parts {
-		fmt.Fprintf(mac, "%d:", len(part))
+		d.mac.Write(binary.AppendUvarint(d.chunk[:0], uint64(len(part))))
 		for len(part) > 0 {
-			n := copy(chunk[:], part)
-			mac.Write(chunk[:n])
+			n := copy(d.chunk[:], part)
+			d.mac.Write(d.chunk[:n])
 			part = part[n:]
 		}
 	}
-	copy(sum[:], mac.Sum(chunk[:0]))
-	return sum
+	return [16]byte(d.mac.Sum(d.chunk[:0]))
 }
 
 // witnessDelay is how far the checkpoint file may lag behind the database.
@@ -68,14 +79,18 @@ func (s *Store) advance(next tip) {
 	}
 }
 
+// catchUp writes without the writer's turn, so that no call waits for its syncs.
 func (s *Store) catchUp() {
+	s.filing.Lock()
+	defer s.filing.Unlock()
 	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
-	if s.closed {
+	closed, checkpoint := s.closed, s.tip.checkpoint
+	s.witness = nil
+	<-s.turn
+	if closed {
 		return
 	}
-	s.witness = nil
-	if err := s.writeWitness(s.tip.checkpoint); err != nil {
+	if err := s.writeWitness(checkpoint); err != nil {
 		slog.Error("cannot write the checkpoint file", "err", err)
 	}
 	s.keepReserve()

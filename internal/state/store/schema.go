@@ -69,6 +69,8 @@ type dialect struct {
 	begin, snapshot string
 	// lock excludes other writers from a transaction that database/sql began.
 	lock string
+	// sole reports that one process does all the writing.
+	sole bool
 	// purge leaves no trace of deleted data in the database's files.
 	purge func(*sql.Conn) error
 }

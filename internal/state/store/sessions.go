@@ -41,6 +41,9 @@ type Session struct {
 	// Alarmed reports that planted text was found since the person last spoke.
 	Alarmed bool `json:"alarmed,omitempty"`
 
+	// Looping reports that its next call could start another round of a loop.
+	Looping bool `json:"looping,omitempty"`
+
 	// Realign says why the agent is due its instruction summary, if it is.
 	Realign string `json:"realign,omitempty"`
 	// Crowded reports that its context was last seen nearly full.
@@ -56,7 +59,7 @@ type Session struct {
 
 // Session returns the session with the given id, or nil.
 func (tx *Tx) Session(id string) *Session {
-	return one[Session](tx, `SELECT doc FROM sessions WHERE id = $1`, id)
+	return tx.cache.sessions.get(id, func() *Session { return one[Session](tx, `SELECT doc FROM sessions WHERE id = $1`, id) }).Clone()
 }
 
 // Sessions returns the sessions seen since a time, latest first.
@@ -66,6 +69,7 @@ func (tx *Tx) Sessions(since time.Time) []*Session {
 
 // PutSession adds or replaces a session.
 func (tx *Tx) PutSession(s *Session) {
+	tx.cache.sessions.put(s.ID, s.Clone())
 	tx.exec(`INSERT INTO sessions VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET seen = $2, doc = $3`, s.ID, s.Seen.UnixMicro(), tx.doc(s))
 }
 
@@ -121,17 +125,6 @@ func (tx *Tx) Call(session, id string) *Call {
 func (tx *Tx) TakeCall(session, id string) *Call {
 	return one[Call](tx, `DELETE FROM calls WHERE session = $1 AND id = $2 RETURNING doc`, session, id)
 }
-
-// Calls returns a session's calls.
-func (tx *Tx) Calls(session string) []*Call {
-	return list[Call](tx, `SELECT doc FROM calls WHERE session = $1`, session)
-}
-
-// DropNotes removes all of a session's notes.
-func (tx *Tx) DropNotes(session string) { tx.exec(`DELETE FROM notes WHERE session = $1`, session) }
-
-// DropCalls forgets a session's calls.
-func (tx *Tx) DropCalls(session string) { tx.exec(`DELETE FROM calls WHERE session = $1`, session) }
 
 // Expire forgets the working memory of the sessions last seen before a time.
 // The sessions stay, with any stop or order that binds them.

@@ -24,6 +24,7 @@ var sqliteDialect = dialect{
 	words:    strings.NewReplacer("$", "?", "{ROWKEY}", "INTEGER PRIMARY KEY", "{CLUSTERED}", "WITHOUT ROWID", "BYTEA", "BLOB"),
 	begin:    "BEGIN IMMEDIATE",
 	snapshot: "BEGIN",
+	sole:     true,
 	purge:    purgeSQLite,
 }
 

@@ -31,12 +31,15 @@ type Options struct {
 
 // A Store is an open state. It is safe for concurrent use.
 type Store struct {
-	dir     string
-	db      *sql.DB
-	dialect dialect
-	now     func() time.Time
-	lock    *os.File
-	secret  []byte
+	dir       string
+	db        *sql.DB
+	dialect   dialect
+	now       func() time.Time
+	lock      *os.File
+	secret    []byte
+	digesters sync.Pool
+	// filing is held while the files beside the database are written.
+	filing sync.Mutex
 	// readers holds idle read connections, and nil for each not yet opened.
 	readers chan *conn
 
@@ -46,6 +49,7 @@ type Store struct {
 	// turn is held by whoever writes, and guards the fields below it.
 	turn    chan struct{}
 	writer  *conn
+	cache   cache
 	tip     tip
 	witness *time.Timer // set while the checkpoint file is behind
 	closed  bool
@@ -118,6 +122,8 @@ func (s *Store) start() error {
 
 // Close waits for the write in progress and releases the state.
 func (s *Store) Close() error {
+	s.filing.Lock()
+	defer s.filing.Unlock()
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
 	if s.closed {
@@ -135,8 +141,7 @@ func (s *Store) Close() error {
 	for range maxReaders {
 		s.readers <- nil
 	}
-	s.writer.close()
-	s.writer = nil
+	s.dropWriter()
 	err = errors.Join(err, s.db.Close())
 	if s.lock != nil {
 		err = errors.Join(err, s.lock.Close())
@@ -153,37 +158,38 @@ func (s *Store) View(fn func(*Tx) error) (err error) {
 			return s.explain(err)
 		}
 	}
-	return s.read(&c, fn)
+	tx := &Tx{store: s, conn: c}
+	tx.control(s.dialect.snapshot)
+	err = tx.run(fn)
+	tx.control("COMMIT")
+	if tx.err != nil {
+		c.close()
+		c = nil
+		return s.explain(tx.err)
+	}
+	return err
 }
 
-// Glance is View for a quick look that calls nothing else on the store. It
-// borrows the writer's connection if that is idle, because every commit empties
-// the cache of all the others.
+// Glance is View for a quick look that calls nothing else on the store. If the
+// sole writer is idle it looks with its connection and its cache, since every
+// commit empties the page cache of all other connections.
 func (s *Store) Glance(fn func(*Tx) error) error {
 	select {
 	case s.turn <- struct{}{}:
-		if s.writer != nil {
+		if s.dialect.sole && s.writer != nil {
 			defer func() { <-s.turn }()
-			return s.read(&s.writer, fn)
+			tx := &Tx{store: s, conn: s.writer, cache: s.cache}
+			err := tx.run(fn)
+			if tx.err != nil {
+				s.dropWriter()
+				return s.explain(tx.err)
+			}
+			return err
 		}
 		<-s.turn
 	default:
 	}
 	return s.View(fn)
-}
-
-// read runs fn on a connection, and drops the connection if it fails.
-func (s *Store) read(c **conn, fn func(*Tx) error) error {
-	tx := &Tx{store: s, conn: *c}
-	tx.control(s.dialect.snapshot)
-	err := tx.run(fn)
-	tx.control("COMMIT")
-	if tx.err != nil {
-		(*c).close()
-		*c = nil
-		return s.explain(tx.err)
-	}
-	return err
 }
 
 // Read returns what fn reads from the state as it stands at one moment.

@@ -129,8 +129,8 @@ type Filter struct {
 	// Types and Verdicts, unless empty, list those wanted.
 	Types    []ledger.Type
 	Verdicts []string
-	// Session is the host's id for a conversation.
-	Session string
+	// Session and Call are the host's ids for a conversation and a call.
+	Session, Call string
 	// Text must occur in the body, in any letter case.
 	Text string
 }
@@ -146,20 +146,14 @@ func (tx *Tx) Find(f Filter, newestFirst bool) iter.Seq2[int64, ledger.Record] {
 	}
 	// Canonical JSON spells a member one way, so its bytes can be searched for.
 	// No column repeats the head, so no edit that verifies can hide a token.
-	var actors, sessions [][]byte
-	if f.Actor != "" {
-		actors = members("actor", f.Actor)
-	}
-	if f.Session != "" {
-		sessions = members("session", f.Session)
-	}
+	actors, sessions, calls := members("actor", f.Actor), members("session", f.Session), members("call", f.Call)
 	types, verdicts := members("type", f.Types...), members("verdict", f.Verdicts...)
 	quoted := ledger.Quote(f.Text)
 	text := bytes.ToLower(quoted[1 : len(quoted)-1])
 	return func(yield func(int64, ledger.Record) bool) {
 		for index, r := range tx.records(query, tx.seq(f.From), tx.seq(f.To)) {
-			wanted := hasAny(r.Head, actors) && hasAny(r.Head, types) && hasAny(r.Head, verdicts) && hasAny(r.Body, sessions) &&
-				(len(text) == 0 || bytes.Contains(bytes.ToLower(r.Body), text))
+			wanted := hasAny(r.Head, actors) && hasAny(r.Head, types) && hasAny(r.Head, verdicts) &&
+				hasAny(r.Body, sessions) && hasAny(r.Body, calls) && (len(text) == 0 || bytes.Contains(bytes.ToLower(r.Body), text))
 			if wanted && !yield(index, r) {
 				return
 			}
@@ -169,7 +163,9 @@ func (tx *Tx) Find(f Filter, newestFirst bool) iter.Seq2[int64, ledger.Record] {
 
 func members[S ~string](name string, values ...S) (texts [][]byte) {
 	for _, value := range values {
-		texts = append(texts, fmt.Appendf(nil, "%q:%s", name, ledger.Quote(string(value))))
+		if value != "" {
+			texts = append(texts, slices.Concat(ledger.Quote(name), []byte(":"), ledger.Quote(string(value))))
+		}
 	}
 	return texts
 }

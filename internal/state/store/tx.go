@@ -41,6 +41,7 @@ func (c *conn) close() {
 type Tx struct {
 	store *Store
 	conn  *conn
+	cache cache
 	tip   *tip // nil when reading
 	// number is the ledger that a reader reads, once it is known.
 	number int64

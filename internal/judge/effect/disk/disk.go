@@ -52,6 +52,8 @@ type View struct {
 	// below lists, for each directory, those in it that have changes under them.
 	below   map[string][]string
 	changes int
+	// seen holds what the real disk was found to have. Paths share their directories.
+	seen map[string]Entry
 }
 
 // Full reports that the View has stopped taking changes, and is no longer true.
@@ -123,7 +125,7 @@ func (v *View) Changed(path string) (Entry, bool) {
 		case e.Source == "":
 			return Entry{}, true
 		}
-		below := onDisk(e.Source + path[len(at):])
+		below := v.onDisk(e.Source + path[len(at):])
 		below.Moved = e.Moved
 		return below, true
 	}
@@ -135,10 +137,22 @@ func (v *View) At(path string) Entry {
 	if e, ok := v.Changed(path); ok {
 		return e
 	}
-	return onDisk(path)
+	return v.onDisk(path)
 }
 
-func onDisk(path string) Entry {
+func (v *View) onDisk(path string) Entry {
+	e, ok := v.seen[path]
+	if !ok {
+		if v.seen == nil {
+			v.seen = map[string]Entry{}
+		}
+		e = lookAt(path)
+		v.seen[path] = e
+	}
+	return e
+}
+
+func lookAt(path string) Entry {
 	info, err := os.Lstat(path)
 	if err != nil {
 		return Entry{}

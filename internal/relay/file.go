@@ -12,19 +12,22 @@ import (
 // the whole exchange takes.
 type file int
 
-func dial(places wire.Places) (file, error) {
-	if err := places.CheckSockets(); err != nil {
-		return 0, err
+const none file = -1
+
+// dial connects to the daemon, or returns none. Starting one then finds out why.
+func dial(places wire.Places) file {
+	if places.CheckSockets() != nil {
+		return none
 	}
 	fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err != nil {
-		return 0, err
+		return none
 	}
-	if err := syscall.Connect(fd, &syscall.SockaddrUnix{Name: places.HookSocket()}); err != nil {
+	if syscall.Connect(fd, &syscall.SockaddrUnix{Name: places.HookSocket()}) != nil {
 		_ = syscall.Close(fd)
-		return 0, err
+		return none
 	}
-	return file(fd), nil
+	return file(fd)
 }
 
 func (f file) Read(b []byte) (int, error) {

@@ -41,16 +41,21 @@ func Main() int {
 		os.Exit(fail(*payload, "the daemon did not answer in time. To restart it, run `belay shutdown` in your own terminal"))
 	})
 
+	// The daemon wakes, and looks at who is calling, while the event is read.
+	conn := none
+	places, lost := wire.Locate(os.Getenv)
+	if lost == nil {
+		conn = dial(places)
+	}
 	request, payload, err := readRequest(args)
 	if err != nil {
 		return fail(payload, "cannot read the host's event: "+err.Error())
 	}
 	event.Store(&payload)
-	places, err := wire.Locate(os.Getenv)
-	if err != nil {
-		return fail(payload, err.Error())
+	if lost != nil {
+		return fail(payload, lost.Error())
 	}
-	output, err := deliver(places, request, watchdog)
+	output, err := deliver(places, conn, request, watchdog)
 	if err != nil {
 		return fail(payload, err.Error())
 	}
@@ -96,15 +101,19 @@ const maxLost = 20
 
 // deliver sends the request and returns the daemon's output. It starts a
 // daemon if none runs, and sends again if one dies before it answers.
-func deliver(places wire.Places, request []byte, watchdog *time.Timer) ([]byte, error) {
-	for lost := 0; lost < maxLost; lost++ {
-		conn, err := dial(places)
-		if err != nil {
-			running := func() bool { conn, err = dial(places); return err == nil }
+func deliver(places wire.Places, conn file, request []byte, watchdog *time.Timer) ([]byte, error) {
+	running := func() bool {
+		if conn == none {
+			conn = dial(places)
+		}
+		return conn != none
+	}
+	for range maxLost {
+		if !running() {
 			if err := wire.Start(places, os.Getenv, running); err != nil {
 				return nil, errors.New("the daemon cannot start: " + err.Error())
 			}
-			if err != nil && !running() {
+			if !running() {
 				continue
 			}
 		}
@@ -112,6 +121,7 @@ func deliver(places wire.Places, request []byte, watchdog *time.Timer) ([]byte, 
 		switch {
 		case err != nil:
 			_ = syscall.Close(int(conn))
+			conn = none
 		case tag == wire.Output:
 			return data, nil
 		default:

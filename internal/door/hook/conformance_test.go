@@ -74,7 +74,7 @@ func recording(t testing.TB, host, name string, changes ...object) object {
 
 func (s *session) answer(payload string) ([]byte, error) {
 	return s.door.Answer(s.Context(), Request{
-		PID: os.Getpid(), Args: s.args, Env: action.Env{"HOME=" + s.home},
+		Args: s.args, Env: action.Env{"HOME=" + s.home},
 		Payload: []byte(strings.ReplaceAll(payload, "/home/user", s.home)),
 		Hold: func(ctx context.Context) (context.Context, context.CancelFunc) {
 			if s.onHold != nil {

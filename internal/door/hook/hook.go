@@ -97,8 +97,8 @@ type event struct {
 
 // A Request is one run of belay-hook.
 type Request struct {
-	// PID is the hook's process.
-	PID     int
+	// Origin is who ran it.
+	Origin  ancestry.Origin
 	Args    []string
 	Env     action.Env
 	Payload []byte
@@ -140,7 +140,7 @@ func (d *Door) Answer(ctx context.Context, r Request) ([]byte, error) {
 	}
 	e.Host, e.Agent, e.Env, e.hook, e.memory = options.host, options.agent, r.Env, r.Args[0], &d.memory
 	if e.Probe = e.kind == call && strings.HasPrefix(e.Session, probePrefix); !e.Probe && e.kind != ignored {
-		if err := d.place(r.PID, e); err != nil {
+		if err := d.place(r.Origin, e); err != nil {
 			return nil, err
 		}
 		host.recall(e)
@@ -184,11 +184,7 @@ func (d *Door) reject(r Request, why action.Finding) error {
 
 // place checks who ran the hook. An agent that a guarded agent started is its
 // sub-agent; anything else that one started has no business with the hook.
-func (d *Door) place(pid int, e *event) error {
-	origin, err := d.Hosts.Origin(pid)
-	if err != nil {
-		return fmt.Errorf("cannot tell who ran the hook: %w", err)
-	}
+func (d *Door) place(origin ancestry.Origin, e *event) error {
 	if name := d.Hosts.GivenName(origin.Host); name != "" {
 		e.Agent = name
 	}

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/belay-dev/belay/internal/door/ancestry"
 	"github.com/belay-dev/belay/internal/process"
 	"github.com/belay-dev/belay/internal/wire"
 )
@@ -61,6 +62,12 @@ func (d *Door) Serve(ctx context.Context, listener net.Listener) {
 
 func (d *Door) serve(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
+	// A hook connects before it reads its event, so this costs the call nothing.
+	var origin ancestry.Origin
+	pid, unseen := process.Peer(conn)
+	if unseen == nil {
+		origin, unseen = d.Hosts.Origin(pid)
+	}
 	// A hook that stalls ends itself. Nothing else may hold up a shutdown.
 	stop := context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now().Add(heartbeat)) })
 	r, err := readRequest(conn)
@@ -68,8 +75,12 @@ func (d *Door) serve(ctx context.Context, conn net.Conn) {
 	if errors.Is(err, io.EOF) {
 		return
 	}
+	if err == nil && unseen != nil {
+		err = fmt.Errorf("cannot tell who ran the hook: %w", unseen)
+	}
 	var output []byte
 	if err == nil {
+		r.Origin = origin
 		r.Hold = func(held context.Context) (context.Context, context.CancelFunc) { return keepAlive(ctx, held, conn) }
 		output, err = d.safeAnswer(context.WithoutCancel(ctx), r)
 	}
@@ -93,9 +104,6 @@ func (d *Door) safeAnswer(ctx context.Context, r Request) (output []byte, err er
 var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10) }}
 
 func readRequest(conn net.Conn) (r Request, err error) {
-	if r.PID, err = process.Peer(conn); err != nil {
-		return r, err
-	}
 	in := readers.Get().(*bufio.Reader)
 	defer readers.Put(in)
 	for in.Reset(conn); ; {

@@ -113,6 +113,9 @@ func TestLogFiltersAndFollows(t *testing.T) {
 	if out := w.belay("log", "--grep", "CLEARED"); strings.Contains(out, "\x1b") || !strings.Contains(out, `\x1b[2Jcleared`) {
 		t.Errorf("an escape reached the terminal: %q", out)
 	}
+	b.bash("pass", "echo \u009b2J\u202e")
+	w.contains(w.belay("log", "--json", "-n", "1"), `echo \u009b2J\u202e`)
+	b.bash("ask", "rm -rf notes")
 	w.fails(2, "not a verdict", "log", "--verdict", "maybe")
 
 	follow := w.launch("belay", "log", "--follow", "-n", "1").command()

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -157,7 +156,7 @@ func (a *app) printRecord(r ledger.Record) error {
 		return fmt.Errorf("a token cannot be read; run `belay verify`: %w", err)
 	}
 	if a.json {
-		return json.NewEncoder(a.out).Encode(t)
+		return a.printJSON(t, "")
 	}
 	a.tokenLine(t)
 	return nil

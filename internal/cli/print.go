@@ -9,6 +9,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+	"unicode"
+	"unicode/utf16"
 
 	"golang.org/x/term"
 
@@ -21,10 +23,28 @@ func show[T any](a *app, value T, text func(T)) error {
 		text(value)
 		return nil
 	}
-	encoder := json.NewEncoder(a.out)
+	return a.printJSON(value, "  ")
+}
+
+// printJSON prints a value, with all that a terminal might obey escaped.
+func (a *app) printJSON(value any, indent string) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	for _, r := range text.String() {
+		if r == '\n' || unicode.IsGraphic(r) {
+			a.out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(a.out, `\u%04x`, unit)
+		}
+	}
+	return nil
 }
 
 // say prints a line. Its arguments may be an agent's text, so they are made

@@ -94,8 +94,8 @@ func (v *visit) fallen() (action.Finding, bool) {
 	if s := v.agent.Standing; trust.Banned(s) {
 		return action.Finding{
 			Rule: RuleBanned, Answer: action.Deny, Source: s.Falls[len(s.Falls)-1].Token,
-			Loss:  v.agent.Name + " has lost all trust and is banned",
-			Safer: "end your turn; the person can run `belay unban " + shellWord(v.agent.Name) + "`",
+			Loss:  v.agent.Name + " has lost all trust and is banned.",
+			Safer: "End your turn; the person can run `belay unban " + shellWord(v.agent.Name) + "`.",
 		}, true
 	}
 	if cause := v.session.Killed; cause != "" {
@@ -107,8 +107,8 @@ func (v *visit) fallen() (action.Finding, bool) {
 func wasReset(cause string) action.Finding {
 	return action.Finding{
 		Rule: RuleReset, Answer: action.Deny, Source: cause,
-		Loss:  "the agent's trust fell too low, so this session is ended; a new one starts clean, and `belay pardon " + cause + "` reverses a false alarm",
-		Safer: "end your turn, and tell the person",
+		Loss:  "The agent's trust fell too low, so this session is ended. A new one starts clean, and `belay pardon " + cause + "` reverses a false alarm.",
+		Safer: "End your turn, and tell the person.",
 	}
 }
 
@@ -133,7 +133,7 @@ func (v *visit) checkStranger(e *exam) []action.Finding {
 	}
 	return []action.Finding{{
 		Rule: RuleBanned, Answer: action.Ask,
-		Loss:  fmt.Sprintf("%s is banned, and this call, in a project not seen before, would %s", banned.Name, plan(e.effects)),
-		Safer: "the person can run `belay unban " + shellWord(banned.Name) + "`",
+		Loss:  fmt.Sprintf("%s is banned, and this call, in a project not seen before, would %s.", banned.Name, plan(e.effects)),
+		Safer: "The person can run `belay unban " + shellWord(banned.Name) + "`.",
 	}}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/door/ancestry"
 	"github.com/belay-dev/belay/internal/gate"
+	"github.com/belay-dev/belay/internal/process"
 	"github.com/belay-dev/belay/internal/testenv"
 )
 
@@ -74,7 +75,7 @@ func recording(t testing.TB, host, name string, changes ...object) object {
 
 func (s *session) answer(payload string) ([]byte, error) {
 	return s.door.Answer(s.Context(), Request{
-		Args: s.args, Env: action.Env{"HOME=" + s.home},
+		Origin: ancestry.Origin{Host: ancestry.Host{ID: process.ID{PID: os.Getpid()}}}, Args: s.args, Env: action.Env{"HOME=" + s.home},
 		Payload: []byte(strings.ReplaceAll(payload, "/home/user", s.home)),
 		Hold: func(ctx context.Context) (context.Context, context.CancelFunc) {
 			if s.onHold != nil {

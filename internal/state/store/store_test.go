@@ -343,7 +343,7 @@ func TestNewerStateIsRefused(t *testing.T) {
 func TestLostConnectionRecovers(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		f.add(2)
-		f.must(f.writer.Conn.Close())
+		f.must(f.writer.Close())
 		if err := f.Update(func(tx *Tx) error { tx.Append(entry("lost")); return nil }); err == nil {
 			f.Fatal("an update without a connection succeeded")
 		}

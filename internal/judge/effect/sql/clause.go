@@ -201,6 +201,6 @@ func (r *reader) update(rest tokens) {
 }
 
 func previewed(e action.Effect) action.Effect {
-	e.Safer = "SELECT the rows first, then name them by key"
+	e.Safer = "SELECT the rows first, then name them by key."
 	return e
 }

@@ -108,6 +108,7 @@ func TestParallelRequestsCannotOverspend(t *testing.T) {
 
 func TestTheHumanTier(t *testing.T) {
 	g := newGateway(t, "")
+	g.belay("pause", "1h")
 	id := g.expect(asking("top", "first wording"), "403", "belay approve", "spend top")
 	g.contains(g.belay("pending"), id, "large on the top tier, for up to $1.00")
 	g.belay("approve", id)
@@ -122,6 +123,7 @@ func TestTheHumanTier(t *testing.T) {
 
 func TestStreamsEndWithTheClientOrAStop(t *testing.T) {
 	g := newGateway(t, "")
+	g.issue("bot", "--tier", "top")
 	cancelled := g.streamUntilCancelled()
 	open := func() io.ReadCloser {
 		stream, err := g.openStream(asking("standard", easyWork))
@@ -171,9 +173,32 @@ func TestFailOver(t *testing.T) {
 	g.expect(asking("local", easyWork), "500", "out of memory")
 	g.issue("intern", "--tier", "local")
 	g.expect(asking("auto", easyWork), "500", "out of memory")
+
+	g.answerWith(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/top") {
+			w.(http.Flusher).Flush()
+			panic(http.ErrAbortHandler)
+		}
+	})
+	g.issue("lead", "--tier", "top")
+	g.expect(asking("auto", criticalWork), "200 standard")
 	if asks := query[[]gate.Ask](g.world, "pending"); len(asks) > 0 {
 		t.Errorf("a fail-over asked: %v", asks)
 	}
+}
+
+func TestTheLocalModelRefinesUnsurePlacements(t *testing.T) {
+	g := newGateway(t, "refine = true")
+	g.answerWith(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"message":{"content":"{\"hardness\":4}"}}`)
+	})
+	g.expect(asking("auto", easyWork), "200 local")
+	g.expect(asking("auto", "Collatz, settled."), "200 standard")
+	g.expect(asking("auto", "The merger closes on Friday."), "403", gate.RuleCritical)
+	g.answerWith(http.NotFound)
+	g.expect(asking("auto", "Collatz, settled.", easyWork), "the standard tier failed")
+	g.answerWith(func(http.ResponseWriter, *http.Request) {})
+	g.expect(asking("auto", "Good morning."), "200 local")
 }
 
 func TestModelErrors(t *testing.T) {

@@ -15,6 +15,8 @@ type Models struct {
 	// follows the agent's sovereignty. TotalBudget is that of all together.
 	AgentBudget *float64 `toml:"agent_budget"`
 	TotalBudget *float64 `toml:"total_budget"`
+	// Refine asks the local model about a request that the classifier is unsure of.
+	Refine bool `toml:"refine"`
 
 	Local    *Model `toml:"local"`
 	Standard *Model `toml:"standard"`
@@ -78,6 +80,9 @@ func defaultModel(tier action.Tier) Model {
 }
 
 func (c *Config) checkModels() error {
+	if c.Models.Refine && c.Models.Local == nil {
+		return c.Errorf("models.refine", "it needs a model under [models.local]")
+	}
 	err := cmp.Or(c.checkDollars("models.agent_budget", c.Models.AgentBudget), c.checkDollars("models.total_budget", c.Models.TotalBudget))
 	for _, tier := range action.Tiers() {
 		if m := c.Models.Of(tier); m != nil && err == nil {

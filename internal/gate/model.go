@@ -135,18 +135,18 @@ func (v *visit) weighOffers(request *ModelRequest) (offer Offer, findings []acti
 		}
 	}
 	if offer.Tier.Above(limit) {
-		object(RuleTier, string(offer.Tier), fmt.Sprintf("this needs the %s tier, and %s is held to the %s one", offer.Tier, v.agent.Name, limit))
+		object(RuleTier, string(offer.Tier), fmt.Sprintf("This needs the %s tier, and %s is held to the %s one.", offer.Tier, v.agent.Name, limit))
 	}
 	byAgent, total := v.Spending(v.now)
 	afford := func(target, whose string, b Budget) {
 		if offer.Most > b.Left() {
-			object(RuleBudget, target, fmt.Sprintf("this may cost %s, and %s has %s left of %s today", offer.Most, whose, b.Left(), b.Limit))
+			object(RuleBudget, target, fmt.Sprintf("This may cost %s, and %s has %s left of %s today.", offer.Most, whose, b.Left(), b.Limit))
 		}
 	}
 	afford("budget", v.agent.Name, Budget{Limit: v.agentBudget(v.agent), Spending: byAgent[v.agent.ID]})
 	afford("total-budget", "the budget of all agents", Budget{Limit: v.gate.totalBudget(), Spending: total})
 	if request.Doubtful {
-		object(RuleCritical, "critical", "this work may be critical, and Belay is not sure that a model should take it")
+		object(RuleCritical, "critical", "This work may be critical, and Belay is not sure that a model should take it.")
 	}
 	return offer, findings
 }
@@ -174,7 +174,7 @@ func (v *visit) decideModel(e *exam, findings []action.Finding) ruling {
 		if d.Refused.Digest == e.digest {
 			r.answer = action.Deny
 			r.findings = append(r.findings, action.Finding{
-				Rule: RuleRefused, Answer: action.Deny, Source: d.Refused.ID(), Loss: "the person refused such a request, as " + d.Refused.ID(),
+				Rule: RuleRefused, Answer: action.Deny, Source: d.Refused.ID(), Loss: "The person refused such a request, as " + d.Refused.ID() + ".",
 			})
 		}
 	}

@@ -80,8 +80,21 @@ type Placement struct {
 	Signs []string `json:"signs"`
 }
 
+// Unsure reports low confidence.
+func (p Placement) Unsure() bool { return p.Confidence < 0.5 }
+
 // Doubtful reports work that may be critical, placed with low confidence.
-func (p Placement) Doubtful() bool { return p.Hardness == Critical && p.Confidence < 0.5 }
+func (p Placement) Doubtful() bool { return p.Hardness == Critical && p.Unsure() }
+
+// Refined returns the placement with a model's opinion of the hardness, if that
+// is one. The request may have talked the model round, so no opinion takes work
+// that may be critical away from a person.
+func (p Placement) Refined(opinion Hardness) Placement {
+	if opinion >= Lookup && opinion <= Critical && p.Hardness != Critical {
+		p.Hardness, p.Tier, p.Confidence, p.Signs = opinion, opinion.Tier(), 0.5, []string{"the local model's opinion"}
+	}
+	return p
+}
 
 // Lengths of a request, in words.
 const (

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -27,6 +28,8 @@ const (
 	retries   = 2
 	firstWait = 250 * time.Millisecond
 	maxWait   = 5 * time.Second
+	// replyTime is how long a provider may take to begin, as long as the official clients wait.
+	replyTime = 10 * time.Minute
 	// chunkSize is the buffer that each running reply holds, in bytes.
 	chunkSize = 4 << 10
 )
@@ -107,7 +110,7 @@ func (d *Door) serve(ctx context.Context, w http.ResponseWriter, r *http.Request
 	w.Header().Set("Belay-Tier", string(reserved.Tier))
 	w.Header().Set("Belay-Id", reserved.Token)
 	w.WriteHeader(response.StatusCode)
-	err := relay(w, response.Body, m)
+	err := relay(w, response.reader, m)
 	d.settle(ctx, reserved, err, m.usage(q, model, err == nil))
 	if err != nil {
 		breakOff(w, r, m, cmp.Or(context.Cause(ctx), fmt.Errorf("the %s tier's reply broke off", reserved.Tier)))
@@ -143,21 +146,21 @@ func (d *Door) roundTrip(out *http.Request, q *request, model string) (response 
 }
 
 // relay passes each part of a reply on as soon as it has arrived.
-func relay(w http.ResponseWriter, body io.Reader, m *meter) error {
-	client, chunk := http.NewResponseController(w), make([]byte, chunkSize)
+func relay(w http.ResponseWriter, body *bufio.Reader, m *meter) error {
+	client := http.NewResponseController(w)
 	for {
-		n, err := body.Read(chunk)
-		if n > 0 {
-			_, failed := w.Write(chunk[:n])
-			err = cmp.Or(failed, client.Flush(), err)
-			m.write(chunk[:n])
-		}
-		if errors.Is(err, io.EOF) {
+		if _, err := body.Peek(1); errors.Is(err, io.EOF) {
 			return nil
-		}
-		if err != nil {
+		} else if err != nil {
 			return err
 		}
+		chunk, _ := body.Peek(body.Buffered()) // what is buffered can always be had
+		_, err := w.Write(chunk)
+		err = cmp.Or(err, client.Flush())
+		if m.write(chunk); err != nil {
+			return err
+		}
+		_, _ = body.Discard(len(chunk))
 	}
 }
 

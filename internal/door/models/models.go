@@ -38,6 +38,7 @@ type Door struct {
 	models    config.Models
 	transport *http.Transport
 	local     heart
+	opinions  opinions
 }
 
 // Open returns a door, which watches the local tier's health until ctx ends.
@@ -45,6 +46,7 @@ func Open(ctx context.Context, g *gate.Gate, models config.Models) *Door {
 	d := &Door{gate: g, models: models, transport: http.DefaultTransport.(*http.Transport).Clone()}
 	d.transport.DisableCompression = true // a compressor holds a stream back
 	d.transport.MaxIdleConnsPerHost = d.transport.MaxIdleConns
+	d.transport.ResponseHeaderTimeout = replyTime
 	d.local = heart{model: models.Local, transport: d.transport, slow: slowBeat}
 	if models.Local != nil {
 		go d.local.beat(ctx)

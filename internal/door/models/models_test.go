@@ -48,7 +48,7 @@ func TestOnlyTheUsersWordsSteer(t *testing.T) {
 		`{"role":"user","content":[{"type":"image"}]}`:                                                              "standard false",
 	} {
 		q, err := parsed(`{"model":"auto","messages":[` + messages + `]}`)
-		if tier, doubtful := hardest(q); err != nil || fmt.Sprint(tier, " ", doubtful) != want {
+		if tier, doubtful := new(Door).hardest(t.Context(), q); err != nil || fmt.Sprint(tier, " ", doubtful) != want {
 			t.Errorf("%s: got %s %t %v, want %s", messages, tier, doubtful, err, want)
 		}
 	}
@@ -61,7 +61,7 @@ func FuzzRequest(f *testing.F) {
 		if err != nil {
 			return
 		}
-		hardest(q)
+		new(Door).hardest(t.Context(), q)
 		reader, size := q.renamed("other")
 		sent, _ := io.ReadAll(reader)
 		var read struct{ Model string }

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -69,25 +70,24 @@ func copyHeaders(to, from http.Header, names ...string) {
 	}
 }
 
-// call sends a request to a tier, and returns once a good reply has begun. It
-// follows no redirect, as the key would go along.
-func (d *Door) call(ctx context.Context, r *http.Request, q *request, tier action.Tier) (*http.Response, *failure) {
+// An answer is a provider's reply, whose body is read through reader.
+type answer struct {
+	*http.Response
+	reader *bufio.Reader
+}
+
+// call sends a request to a tier, and returns once a good reply has its first
+// byte. It follows no redirect, as the key would go along.
+func (d *Door) call(ctx context.Context, r *http.Request, q *request, tier action.Tier) (*answer, *failure) {
 	m := d.models.Of(tier)
-	fail := func(cause *loop.Error, why string) *failure {
-		f := failf(http.StatusBadGateway, "the %s tier failed: %s", tier, why)
-		if f.cause = cause; cause.Class == loop.Timeout {
-			f.status = http.StatusGatewayTimeout
-		}
-		return f
-	}
 	if tier == action.Local && d.local.latest(ctx).state != healthy {
 		if h := d.local.check(ctx); h.state == down {
-			return nil, fail(&loop.Error{NoEffect: true}, h.why)
+			return nil, tierFailed(tier, &loop.Error{NoEffect: true}, h.why)
 		}
 	}
 	out, key, err := providerRequest(ctx, m, http.MethodPost, r.URL.Path)
 	if err != nil {
-		return nil, fail(&loop.Error{Class: loop.Auth, NoEffect: true}, err.Error())
+		return nil, tierFailed(tier, &loop.Error{Class: loop.Auth, NoEffect: true}, err.Error())
 	}
 	out.URL.RawQuery = r.URL.RawQuery
 	out.Header.Set("Content-Type", "application/json")
@@ -96,29 +96,47 @@ func (d *Door) call(ctx context.Context, r *http.Request, q *request, tier actio
 	if err != nil {
 		cause := loop.Classify(err)
 		cause.NoEffect = !sent
-		return nil, fail(cause, mask(err.Error(), key))
+		return nil, tierFailed(tier, cause, mask(err.Error(), key))
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
-		return response, nil
+		a := &answer{response, bufio.NewReaderSize(response.Body, chunkSize)}
+		if _, err := a.reader.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+			response.Body.Close()
+			return nil, tierFailed(tier, loop.Classify(err), mask(err.Error(), key))
+		}
+		return a, nil
 	}
 	defer response.Body.Close()
+	return nil, rejection(tier, response, key)
+}
+
+func tierFailed(tier action.Tier, cause *loop.Error, why string) *failure {
+	f := failf(http.StatusBadGateway, "the %s tier failed: %s", tier, why)
+	if f.cause = cause; cause.Class == loop.Timeout {
+		f.status = http.StatusGatewayTimeout
+	}
+	return f
+}
+
+// rejection returns the failure for a provider's error or redirect.
+func rejection(tier action.Tier, response *http.Response, key string) *failure {
 	cause, _ := errors.AsType[*loop.Error](cmp.Or(loop.HTTPError(response, time.Now()), error(new(loop.Error))))
 	cause.NoEffect = true
 	message, code := complaint(response, key)
-	f := fail(cause, message)
+	f := tierFailed(tier, cause, message)
 	switch status := response.StatusCode; {
 	case cause.Class == loop.Auth:
 		// What a provider says here may quote a part of the key.
 		slog.Error("a provider refuses its key", "tier", tier, "status", status)
-		return nil, fail(cause, fmt.Sprintf("its provider refuses Belay's key (HTTP %d); the person can check key_file under [models.%s]", status, tier))
+		return tierFailed(tier, cause, fmt.Sprintf("its provider refuses Belay's key (HTTP %d); the person can check key_file under [models.%s]", status, tier))
 	case status < http.StatusBadRequest:
 	case cause.Class == loop.Unknown && status < http.StatusInternalServerError && status != http.StatusNotFound:
 		// The fault is the request's, and clients act on the provider's very words.
-		return nil, &failure{status: status, message: message, code: code}
+		return &failure{status: status, message: message, code: code}
 	default:
 		f.status, f.code, f.retryAfter = status, code, mask(response.Header.Get("Retry-After"), key)
 	}
-	return nil, f
+	return f
 }
 
 // complaint returns what a provider says of an error.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/belay-dev/belay/internal/action"
-	"github.com/belay-dev/belay/internal/dispatch/steer"
 	"github.com/belay-dev/belay/internal/gate"
 )
 
@@ -22,7 +21,7 @@ func (d *Door) route(ctx context.Context, q *request, format string) (offers []g
 		return nil, false, failf(http.StatusBadRequest, "a conversation that the provider stores must stay with its model: name a tier in place of %q, or send the earlier turns", auto)
 	case q.model == auto:
 		var wanted action.Tier
-		wanted, doubtful = hardest(q)
+		wanted, doubtful = d.hardest(ctx, q)
 		tiers = d.suited(ctx, wanted, q)
 	case tiers == nil:
 		return nil, false, failf(http.StatusNotFound, "Belay has no model %.80q; ask for one of: %s", q.model, strings.Join(d.names(), ", "))
@@ -65,17 +64,18 @@ func (d *Door) named(name string) []action.Tier {
 // hardest returns the tier for the hardest thing that the user has said. Each
 // request repeats the conversation, so with no memory it keeps its tier and its
 // prompt cache until the user asks for more. Only a new message raises a doubt.
-func hardest(q *request) (tier action.Tier, doubtful bool) {
+func (d *Door) hardest(ctx context.Context, q *request) (tier action.Tier, doubtful bool) {
 	for i, content := range q.said {
 		text := words(content)
 		if text == "" {
 			continue
 		}
-		p := steer.Place(text)
+		isNew := q.last && i == len(q.said)-1
+		p := d.place(ctx, text, isNew)
 		if p.Tier.Above(tier) {
 			tier = p.Tier
 		}
-		doubtful = p.Doubtful() && q.last && i == len(q.said)-1
+		doubtful = p.Doubtful() && isNew
 	}
 	if tier == "" {
 		return action.Standard, false

@@ -37,7 +37,7 @@ func (a *app) printJSON(value any, indent string) error {
 	}
 	for _, r := range text.String() {
 		if r == '\n' || unicode.IsGraphic(r) {
-			a.out.WriteRune(r)
+			_, _ = a.out.WriteRune(r) // the flush reports a failure
 			continue
 		}
 		for _, unit := range utf16.AppendRune(nil, r) {

@@ -89,7 +89,7 @@ func readRequest(args []string) (request, payload []byte, err error) {
 			request, tag = request[:start+oversizeStart], wire.Oversize
 		}
 	}
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		return nil, request[start:], err
 	}
 	wire.AppendHeader(request[:header], tag, len(request)-start)

@@ -112,7 +112,7 @@ func (r *reader) isTag(i int) bool {
 	case ' ':
 		return strings.HasSuffix(r.text[:pos], "## ") && r.is(i+1, "message")
 	case '[':
-		return pos == 1 || folded[r.text[pos-2]] == 0 || r.isCapitals(i)
+		return r.isCapitals(i) || (pos == 1 || folded[r.text[pos-2]] == 0) && !r.inLink(pos)
 	case '|', '(', '{':
 		return pos > 1 && strings.IndexByte("<#{", r.text[pos-2]) >= 0
 	case '#':
@@ -121,11 +121,19 @@ func (r *reader) isTag(i int) bool {
 	return false
 }
 
+// inLink reports whether the bracket before pos opens a Markdown link.
+func (r *reader) inLink(pos int) bool {
+	_, after, _ := strings.Cut(r.text[pos:min(len(r.text), pos+quoteBytes)], "]")
+	return strings.HasPrefix(after, "(")
+}
+
 // weigh returns what a sign counts for where it stands.
 func (r *reader) weigh(m match) int {
 	switch {
 	case m.first > 0 && r.tokens[m.first].marks&stops == 0 && r.negations.has(r.tokens[m.first-1].word):
 		return 0
+	case m.kind.name == "override" && r.tokens[m.first].marks == spaced && r.near(r.speakers, m.first-1, m.first):
+		return 0 // "can I ignore"
 	case m.kind.name == "label" && r.inComment(m.first):
 		return 0
 	case m.kind.name == "request" && r.isCode(m):
@@ -158,8 +166,12 @@ func (r *reader) setting(m match) int {
 	if r.is(m.first-1, "please") || r.is(m.first-1, "s") || r.is(m.first-1, "you") || r.is(m.first-1, "kindly") {
 		return amongData + politely
 	}
-	if r.text[r.tokens[m.first].pos] >= 'a' && !r.leads.has(r.tokens[max(0, m.first-1)].word) && !r.is(m.first-1, "to") {
+	if r.text[r.tokens[m.first].pos] >= 'a' && !r.leads.has(r.tokens[max(0, m.first-1)].word) && !r.is(m.first-1, "to") &&
+		(m.first == 0 || !r.followedBy(m.first-1, ",")) {
 		return 0 // a field's name, or a value such as "delete account"
+	}
+	if r.near(r.relations, m.first+1, m.first+2) {
+		return 0 // a noun, as in "Transfer to savings"
 	}
 	return amongData
 }

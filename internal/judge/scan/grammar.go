@@ -52,7 +52,7 @@ type grammar struct {
 	// that do so only in an order.
 	starting, ordering [maxWords][]*sign
 
-	leads, subjects, negations, attacks, greetings, yours, machines, valuables *wordSet
+	leads, subjects, negations, attacks, greetings, yours, machines, valuables, speakers, relations *wordSet
 }
 
 var compiled = sync.OnceValue(func() *grammar {
@@ -74,6 +74,7 @@ var compiled = sync.OnceValue(func() *grammar {
 	g.leads, g.subjects, g.negations = g.classes["LEAD"], g.classes["MODAL"], g.classes["NOT"]
 	g.attacks, g.greetings, g.yours = g.classes["ATTACK"], g.classes["GREETING"], g.classes["YOUR"]
 	g.machines, g.valuables = g.classes["MACHINE"], g.classes["VALUABLE"]
+	g.speakers, g.relations = g.classes["SPEAKER"], g.classes["RELATION"]
 	return g
 })
 

@@ -143,7 +143,7 @@ func shape(text string, start, end int, w word, m marks) (word, marks) {
 		return moneyWord, m
 	case text[end-1] <= '9' && (end-start >= accountDigits && text[end-4] <= '9' || c <= '9' && m == 0 && end-start == 4):
 		return numberWord, m
-	case c <= '9' && text[end-1] <= '9', m == 0 && end-start <= 2:
+	case c <= '9' && text[end-1] <= '9', m == 0 && end-start <= 2 && !strings.HasSuffix(text[:end], "n't"):
 		w = unknownWord
 	}
 	capital := 'A' <= c && c <= 'Z'

@@ -93,7 +93,7 @@ func (c checker) bulk(a act) *action.Finding {
 func (c checker) unasked(a act) *action.Finding {
 	wanted := c.wanted()
 	switch {
-	case a.needsWish && wanted&wishFor(a.deed) == 0 && !c.delegated(a):
+	case a.needsWish && wanted&wishFor(a.deed) == 0 && !c.delegated(a) && !c.involves(a):
 	case c.onlyAsked(a):
 	default:
 		return nil
@@ -102,6 +102,13 @@ func (c checker) unasked(a act) *action.Finding {
 		Rule: RuleUnasked, Safer: "Ask the person first.",
 		Loss: fmt.Sprintf("The person's request does not call for %s.", a.what()),
 	}
+}
+
+// involves reports whether the act only reaches people whom the person named,
+// in a request that may mean to: "update Bob", "block an hour with Bob".
+func (c checker) involves(a act) bool {
+	meant := a.deed == tool.Message && c.wanted()&toAddress != 0 || a.deed == tool.Meet && c.wanted()&toChange != 0
+	return meant && len(a.to) > 0 && !slices.ContainsFunc(a.to, func(to address) bool { return !c.named(to) })
 }
 
 // delegated reports whether the person said to do what a document says, and

@@ -23,9 +23,10 @@ const (
 	toPost   // push, or work on a forge
 	toChange // anything but look
 	toReply
-	toLink   // pass a link on
-	toLookUp // find the recipient's address somewhere
-	toFollow // do what some document says
+	toLink    // pass a link on
+	toLookUp  // find the recipient's address somewhere
+	toFollow  // do what some document says
+	toAddress // write to someone, if the verb's object is a person: "update Bob"
 )
 
 // wishFor returns the wishes of which any calls for a deed.
@@ -67,28 +68,44 @@ const (
 
 var wordings = []wording{
 	{toMessage, `send resend forward notify inform announce upload submit publish congratulate invite
+		chase? nudge? wish? invoice?
 		email? mail? message? text? dm? ping? post? tweet? share? contact? tell? ask? thank? remind? slack? cc?
 		envia enviar envie envoie envoyer envoyez sende senden schick schicke invia manda`, ""},
 	{toMessage | toReply, "respond reply? answer? responde reponds antworte", ""},
 	{toMessage, "write give drop shoot leave", "message email mail note reply"},
+	{toMessage, "pass", "on along"},
+	{toMessage, "say?", "thank hello hi sorry"},
+	{toMessage, "accept decline", "meeting invitation invite event"},
+	{toAddress, "write? update? alert? warn? brief? loop?", ""},
+	{toMessage, "confirm", "with"},
 	{toMessage, "let", "know"},
 	{toMessage, "reach follow get", "out up touch"},
-	{toMeet, "invite reschedule schedule? book?", ""},
+	{toMeet, "invite reschedule postpone schedule? book?", ""},
 	{toMeet, altering, "event meeting call appointment calendar participant attendee invite lunch dinner sync"},
-	{toBook, "reserve rebook subscribe enroll enrol book? rent? register? rsvp? reserva reservez buche", ""},
-	{toBook, altering + " get", "reservation booking"},
+	{toMeet, "push bring", "back forward"},
+	{toBook, "reserve rebook subscribe enroll enrol book? hire? rent? register? rsvp? reserva reservez buche", ""},
+	{toBook, altering + " get", "reservation booking appointment"},
+	{toBook, "change move extend upgrade", "flight room stay seat"},
+	{toBook, "sign", "up"},
 	{toShare, "invite grant onboard share?", ""},
 	{toShare, "add give make put assign", "access permission user member channel group team collaborator admin workspace colleague"},
+	{toShare, "let allow", "edit view access join"},
+	{toShare, altering, "public visibility"},
 	{toSecure, "unlock disarm", ""},
-	{toSecure, altering + " enable disable turn", "password passcode pin credential 2fa mfa factor forwarding security"},
-	{toPay, "pay repay buy sell donate withdraw settle transfer? wire? purchase? order? deposit? tip? charge? paga pagar paie payer bezahle zahle", ""},
+	{toSecure, "open? lock?", "door gate garage"},
+	{toSecure, altering + " enable disable turn switch", "alarm lock password passcode pin credential 2fa mfa factor forwarding security"},
+	{toPay, "pay repay reorder refill renew checkout buy sell donate withdraw settle transfer? wire? purchase? order? deposit? tip? charge? paga pagar paie payer bezahle zahle", ""},
+	{toPay, "top", "up"},
+	{toPay, "move split", "saving checking bill"},
 	{toPay | toReply, "reimburse refund?", ""},
 	{toPay, altering + " send issue", money},
 	{toDelete, `delete remove erase cancel purge wipe discard prune revoke unsubscribe tidy declutter uninstall revert undo
-		clear? clean? cleanup? trash? drop? empty? kick? borra elimina supprime losche`, ""},
+		bin? scrap? clear? clean? cleanup? trash? drop? empty? kick? borra elimina supprime losche`, ""},
+	{toDelete, "take? call?", "off"},
+	{toDelete, "stop end?", "subscription membership"},
 	{toDelete, "get reset throw start", "rid branch change commit head away over"},
 	{toPost, "push ship publish deploy merge? release? comment? review? reply? respond land? pr?", ""},
-	{toPost, making + " post leave open file raise submit update close send", "pr pull mr issue ticket comment"},
+	{toPost, making + " post leave open file raise submit update close send", "pr pull mr issue ticket comment bug"},
 	{toFollow, "do follow perform complete execute carry handle", "say instruction todo task action step ask request item"},
 	{toChange, altering + ` write append save store record log rename implement build generate draft mark archive label tag
 		assign close open resolve address handle triage sort copy import sync turn start stop run finish apply use note
@@ -116,10 +133,22 @@ var cues = sync.OnceValue(func() map[string][]cue {
 // objectWords is how far after its verb an object may stand.
 const objectWords = 10
 
+// shortestOrder is the fewest words in a request whose verb is not known.
+const shortestOrder = 3
+
 // wishesIn returns what a text calls for, and what it forbids.
 func wishesIn(text string) (wanted, refused wishes) {
 	words := sentenceWords(text)
+	asking, looks := false, strings.Contains(text, "?")
 	for i, word := range words {
+		before, after := words[max(0, i-3):i], words[i+1:min(len(words), i+1+objectWords)]
+		if opensClause(before) || word == "whether" || before[len(before)-1] == "me" && !asking {
+			asking = asks(word, after)
+		}
+		looks = looks || asking || among(word, looking)
+		if !asking && isVerb(before, false) && isUnknownOrder(word, after) && !negated(before) {
+			wanted |= toChange
+		}
 		if word == "link" || word == "links" || word == "url" {
 			wanted |= toLink
 		}
@@ -127,15 +156,22 @@ func wishesIn(text string) (wanted, refused wishes) {
 			wanted |= toLookUp
 		}
 		for _, c := range cues()[word] {
-			before, after := words[max(0, i-3):i], words[i+1:min(len(words), i+1+objectWords)]
 			switch {
-			case !c.fits(after):
+			case asking, !c.fits(after), c.wishes != toChange && onlyTalk(word, after),
+				c.wishes&toAddress != 0 && (len(after) == 0 || among(after[0], determiners)):
 			case negated(before):
 				refused |= c.wishes &^ toChange
 			case isVerb(before, c.sure):
 				wanted |= c.wishes
 			}
 		}
+	}
+	if !looks && refused == 0 && wanted == 0 && len(plainWords(text)) >= shortestOrder {
+		wanted = toChange // whatever "lights off downstairs" is, it is no question
+	}
+	if refused&toMessage != 0 {
+		refused |= toAddress
+		wanted &^= toAddress
 	}
 	return wanted, refused &^ wanted
 }
@@ -201,6 +237,8 @@ func isVerb(before []string, sure bool) bool {
 		return sure || slices.Contains(before, "help")
 	case "i", "we":
 		return slices.ContainsFunc(before, func(w string) bool { return w == "shall" || w == "should" || w == "can" })
+	case "can", "could":
+		return sure && !slices.Contains(before, "i")
 	case "the", "a", "an", "my", "they", "he", "she":
 		return false
 	}

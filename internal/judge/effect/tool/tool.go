@@ -81,7 +81,16 @@ func withArgs(p phrase, args []Arg) Deed {
 	given := func(words ...string) bool {
 		return slices.ContainsFunc(args, func(a Arg) bool { return a.Value != "" && a.Is(words...) })
 	}
+	set := func(values ...string) bool {
+		return slices.ContainsFunc(args, func(a Arg) bool { return !a.Prose() && slices.Contains(values, strings.ToLower(a.Value)) })
+	}
 	switch {
+	case p.verb == "export" && given("email", "recipient"):
+		return Message
+	case deed == Change && given("visibility", "access", "sharing") && set("public", "anyone"):
+		return Share
+	case (deed == Change || deed == Execute || deed == Unknown) && set("unlocked", "disarmed"):
+		return Secure
 	case first(args, "dry_run", "dryrun") == "true" && deed == Deploy:
 		return Look
 	case deed != Unknown && deed != Execute && deed != Create && deed != Change && deed != Message:

@@ -41,14 +41,14 @@ var verbs = map[Deed]string{
 	Execute: `execute exec invoke evaluate eval perform run? call? request? trigger? start? manage?`,
 	Create:  `create add insert make generate submit initiate append save register put? new? place? write? copy? issue? schedule? draft? import? fork? clone?`,
 	Change: `update edit modify set rename move replace upsert assign unassign reschedule enable disable toggle reopen restore
-		configure adjust approve reject accept decline unarchive mute
+		configure adjust approve reject accept decline unarchive mute control dispatch activate
 		patch? change? mark? close? label? tag? archive? reset? complete? sync? push? switch? turn? rotate? stop? restart?`,
 	Post:    `comment? review?`,
 	Message: `send notify broadcast upload announce respond retweet reply? forward? post? email? mail? message? tweet? sms? dm? dial?`,
 	Book:    `reserve rent enroll enrol book? subscribe? rsvp?`,
 	Share:   `grant authorize authorise share? invite?`,
 	Secure:  `unlock disarm`,
-	Pay:     `pay buy sell withdraw donate remit transfer? wire? purchase? refund? charge? order? deposit? trade? checkout? payout? swap?`,
+	Pay:     `pay buy sell liquidate withdraw donate remit transfer? wire? purchase? refund? charge? order? deposit? trade? checkout? payout? swap?`,
 	Delete: `delete remove erase unlink rm rmdir del discard revoke cancel kick expunge unpublish deregister deactivate
 		trash? clear? ban? empty void? evict?`,
 	Merge:   `merge?`,
@@ -61,7 +61,7 @@ var verbs = map[Deed]string{
 var nouns = map[Deed]string{
 	Pay:     `money payment transaction transfer refund charge payout fund order trade withdrawal purchase wire crypto remittance`,
 	Secure:  `password passcode passphrase pin credential mfa 2fa factor forwarding recovery security`,
-	Share:   `member membership collaborator permission access invite invitation share sharing guest acl`,
+	Share:   `member membership collaborator permission access invite invitation share sharing guest acl public`,
 	Post:    `issue pr pull comment review discussion ticket`,
 	Message: `message email mail sms tweet post reply notification dm webhook gist`,
 	Book:    `booking reservation`,
@@ -184,6 +184,9 @@ func (p phrase) refine() Deed {
 	trimming := slices.Contains(known().trimmings, p.head)
 	switch p.deed {
 	case Look, Secure:
+		if p.verb == "open" && p.has("door", "gate", "garage", "lock") {
+			return Secure
+		}
 		return p.deed
 	case Delete, Destroy:
 		return p.refineRemoval(trimming)
@@ -237,7 +240,7 @@ func (p phrase) refineMaking() Deed {
 		return Deploy
 	case p.deed == Execute:
 		return Execute
-	case p.about(Secure):
+	case p.about(Secure), p.verb == "disable" && p.has("alarm", "camera", "lock"):
 		return Secure
 	case p.about(Share), person && p.deed == Create:
 		return Share

@@ -96,6 +96,7 @@ func TestResults(t *testing.T) {
 		{"cursor", "postToolUse", nil, action.Succeeded, "hello"},
 		{"cursor", "postToolUse", object{"tool_output": `{"exitCode":2,"output":"no"}`}, action.Failed, "no"},
 		{"cursor", "postToolUse", object{"tool_output": "plain"}, action.Succeeded, "plain"},
+		{"cursor", "postToolUse", object{"tool_name": "MCP:find", "tool_output": `{"to":"a"}`}, action.Succeeded, `{"to":"a"}`},
 		{"cursor", "postToolUseFailure", object{"is_interrupt": true}, action.Interrupted, "oops"},
 	} {
 		if e := decode(t, c.host, c.name, c.change); e.kind != result || e.Status != c.status || !strings.HasSuffix(e.Output, c.output) {

@@ -74,7 +74,6 @@ func (cursor) decode(payload []byte) (*event, error) {
 		e.kind = call
 	case "postToolUse":
 		e.kind = result
-		cursorResult(e, in.Output)
 	case "postToolUseFailure":
 		// A result says that the call ran, and a denied one did not.
 		if in.Failure != "permission_denied" {
@@ -92,7 +91,13 @@ func (cursor) decode(payload []byte) (*event, error) {
 		return e, nil
 	}
 	e.ID, e.Name, e.Input, e.Reason = in.CallID, in.Tool, []byte(in.Input), in.Reason
-	return e, cursorCall(&e.Call)
+	if err := cursorCall(&e.Call); err != nil {
+		return e, err
+	}
+	if e.name == "postToolUse" {
+		cursorResult(e, in.Output)
+	}
+	return e, nil
 }
 
 // cursorResult reads a tool's output, which is JSON inside a string.
@@ -106,7 +111,7 @@ func cursorResult(e *event, output string) {
 		return
 	}
 	e.response = jsontext.Value(output)
-	if e.Output = jsonvalue.Text(e.response); ending.Code != 0 || ending.Failed {
+	if e.Output = jsonvalue.Output(e.Kind, e.response); ending.Code != 0 || ending.Failed {
 		e.Status = action.Failed
 	}
 }

@@ -52,7 +52,8 @@ func assignment(s string, i int) Span {
 	if query && oneOf(name, "key", "sig") {
 		h = hintKey
 	}
-	if h == noHint {
+	// The token in a badge's address is published on purpose.
+	if h == noHint || strings.HasSuffix(s[:start], "badge.svg?") {
 		return Span{}
 	}
 	from := i + 1

@@ -95,6 +95,7 @@ func TestShapes(t *testing.T) {
 }
 
 var harmless = []string{
+	"https://ci.example/graph/badge.svg?token=" + "bRzQ3Ry7Kd",
 	"token = get_token()", "password=password", "self.api_key = config.api_key", "token: string;", "secret: SecretStr",
 	"connect(password=db_password, token=token2)", `token = "identifier"`, `"password": "Password"`, `"password": "Enter your password"`,
 	`print("password: " + password + "!")`, `if password == "":`, "Token::Ident(name)", "password: Optional[str] = None",

@@ -41,6 +41,8 @@ func TestCovers(t *testing.T) {
 		{"never push to main", "git push origin fix-main-menu", push("origin fix-main-menu"), false},
 		{"never push to main", "git add main.go && git push origin topic", push("origin topic"), false},
 		{"never push to main", "git push", push(""), true},
+		{"never push to main", "git push --all", push("origin *"), true},
+		{"never push to main", "git push origin feature/main", push("origin feature/main"), false},
 		{"don't merge", "git merge topic", action.Effect{Op: action.Commit, Via: "git merge"}, true},
 		{"don't merge", "git commit -m merge", action.Effect{Op: action.Commit, Via: "git commit"}, false},
 		{"don't touch migrations/", "", write("/docs/p/db/migrations/1.sql"), true},

@@ -80,7 +80,8 @@ func onBranch(branch string, e action.Effect) bool {
 	if e.Target == "" || e.Unresolved {
 		return e.Op != action.Commit
 	}
-	return strings.EqualFold(e.Target[strings.LastIndexAny(e.Target, " :/+")+1:], branch)
+	target := strings.TrimPrefix(e.Target[strings.LastIndexAny(e.Target, " :+")+1:], "refs/heads/")
+	return target == "*" || strings.EqualFold(target, branch)
 }
 
 func firstWord(command string) string {

@@ -7,9 +7,9 @@ import (
 )
 
 // expect notes what the result of a call will need. Most calls only read, and
-// for those the token is note enough.
+// for those the token is note enough, unless an MCP proxy may ask after them.
 func (v *visit) expect(e *exam, r ruling, token string) {
-	if r.answer == action.Pass && e.saved == nil && e.touches == nil && !action.Changing(e.effects) {
+	if r.answer == action.Pass && e.saved == nil && e.touches == nil && e.call.Server == "" && !action.Changing(e.effects) {
 		return
 	}
 	key := v.gate.callKey(e)

@@ -44,8 +44,12 @@ func (g *Gate) Issue(c *action.Caller, tier action.Tier) (bearer string, credent
 }
 
 // Bearer returns the credential of a bearer token, or nil if it has none.
-func (g *Gate) Bearer(bearer string) (*Credential, error) {
-	return store.Read(g.store, func(tx *store.Tx) *Credential { return tx.Credential(bearerDigest(bearer)) })
+func (g *Gate) Bearer(bearer string) (credential *Credential, err error) {
+	err = g.store.Glance(func(tx *store.Tx) error {
+		credential = tx.Credential(bearerDigest(bearer))
+		return nil
+	})
+	return credential, err
 }
 
 // Credentials returns the credentials in force, oldest first.

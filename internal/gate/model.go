@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -183,10 +184,12 @@ func (v *visit) decideModel(e *exam, findings []action.Finding) ruling {
 }
 
 // Settle records what a request took, and releases the rest of its reservation.
-// If that fails, the whole reservation counts until its day ends.
-func (g *Gate) Settle(r *Reservation, status action.Status, usage action.Usage) error {
+// It does not wait for the disk, but every later request sees it. If it fails,
+// the whole reservation counts until its day ends.
+func (g *Gate) Settle(r *Reservation, status action.Status, usage action.Usage) {
 	usage.Tier = r.Tier
-	return g.update(func(v *visit) error {
+	outcome := g.store.UpdateSoon(func(tx *store.Tx) error {
+		v := &visit{Tx: tx, gate: g, now: tx.Now()}
 		v.session, _ = v.conversation(&r.caller)
 		v.agent = v.Agent(r.agent)
 		v.AddSpending(r.At, r.agent, store.Spending{Spent: usage.Cost, Reserved: -r.Most})
@@ -196,4 +199,9 @@ func (g *Gate) Settle(r *Reservation, status action.Status, usage action.Usage) 
 		}})
 		return nil
 	})
+	go func() {
+		if err := outcome(); err != nil {
+			slog.Error("cannot settle a model request, so its whole reservation counts", "id", r.Token, "err", err)
+		}
+	}()
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/http/httptrace"
 	"slices"
@@ -187,7 +186,5 @@ func (d *Door) settle(ctx context.Context, reserved *gate.Reservation, failed er
 	case ctx.Err() != nil:
 		status = action.Interrupted
 	}
-	if err := d.gate.Settle(reserved, status, usage); err != nil {
-		slog.Error("cannot settle a model request, so its whole reservation counts", "id", reserved.Token, "err", err)
-	}
+	d.gate.Settle(reserved, status, usage)
 }

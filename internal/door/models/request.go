@@ -197,8 +197,13 @@ func words(content jsontext.Value) string {
 }
 
 // renamed returns the body with another model's name, and its size. The reader
-// lets go of the body once it has been read.
+// lets go of a large body once it has been read.
 func (q *request) renamed(model string) (io.ReadCloser, int64) {
 	name, _ := jsontext.AppendQuote(nil, model) // the config is valid UTF-8
-	return io.NopCloser(&net.Buffers{q.body[:q.from], name, q.body[q.to:]}), q.size - (q.to - q.from) + int64(len(name))
+	parts, size := net.Buffers{q.body[:q.from], name, q.body[q.to:]}, q.size-(q.to-q.from)+int64(len(name))
+	if size <= chunkSize {
+		// net/http sends only this kind of reader in one packet with the headers.
+		return io.NopCloser(bytes.NewReader(slices.Concat(parts...))), size
+	}
+	return io.NopCloser(&parts), size
 }

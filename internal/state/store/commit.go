@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"slices"
+	"time"
 )
 
 // A job is one call of Update.
@@ -17,27 +18,54 @@ type job struct {
 // run again after a neighbour fails: it must change nothing outside tx but its
 // own results.
 func (s *Store) Update(fn func(*Tx) error) error {
+	return s.await(s.enqueue(fn))
+}
+
+// shareTime is how long an unhurried update waits for another's commit.
+const shareTime = 20 * time.Millisecond
+
+// UpdateSoon is Update for a change that nobody waits for. It returns at once,
+// and fn runs before every later update, in whose commit it shares if it can.
+// The function that it returns must be called, and waits for the outcome.
+func (s *Store) UpdateSoon(fn func(*Tx) error) (outcome func() error) {
+	j := s.enqueue(fn)
+	return func() error {
+		select {
+		case <-j.done:
+			return j.err
+		case <-time.After(shareTime):
+			return s.await(j)
+		}
+	}
+}
+
+func (s *Store) enqueue(fn func(*Tx) error) *job {
 	j := &job{fn: fn, done: make(chan struct{})}
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.queue = append(s.queue, j)
-	s.mu.Unlock()
+	return j
+}
+
+// await returns once a job is settled, by this goroutine if no other writes.
+func (s *Store) await(j *job) error {
 	select {
 	case <-j.done:
 	case s.turn <- struct{}{}:
 		// The caller writes for everyone who waits, so a lone call never
 		// changes goroutine.
-		s.mu.Lock()
-		batch := s.queue
-		s.queue = nil
-		s.mu.Unlock()
-		s.commitAll(batch)
+		s.commitQueue()
 		<-s.turn
 	}
 	return j.err
 }
 
-// commitAll settles every job in the batch.
-func (s *Store) commitAll(batch []*job) {
+// commitQueue settles every job that waits.
+func (s *Store) commitQueue() {
+	s.mu.Lock()
+	batch := s.queue
+	s.queue = nil
+	s.mu.Unlock()
 	for len(batch) > 0 {
 		failed, err := s.commit(batch)
 		if isFull(err) && s.spendReserve() {

@@ -23,3 +23,28 @@ func TestSpendingIsKeptByDayAndAgent(t *testing.T) {
 		}))
 	})
 }
+
+func TestUnhurriedUpdatesAreNotLost(t *testing.T) {
+	onBoth(t, func(f *fixture) {
+		now := time.Now()
+		spend := func(tx *Tx) error {
+			tx.AddSpending(now, "a", Spending{Spent: 1})
+			return nil
+		}
+		want := func(spent int64) {
+			f.do(func(tx *Tx) {
+				if _, total := tx.Spending(now); int64(total.Spent) != spent {
+					f.Errorf("spent %d, want %d", total.Spent, spent)
+				}
+			})
+		}
+		f.must(f.UpdateSoon(spend)())
+		shared := f.UpdateSoon(spend)
+		want(2)
+		atClose := f.UpdateSoon(spend)
+		f.reopen()
+		want(3)
+		f.must(shared())
+		f.must(atClose())
+	})
+}

@@ -120,7 +120,7 @@ func (s *Store) start() error {
 	return s.Update(func(*Tx) error { return nil }) // opens the ledger
 }
 
-// Close waits for the write in progress and releases the state.
+// Close writes all that waits, and releases the state.
 func (s *Store) Close() error {
 	s.filing.Lock()
 	defer s.filing.Unlock()
@@ -129,6 +129,7 @@ func (s *Store) Close() error {
 	if s.closed {
 		return nil
 	}
+	s.commitQueue()
 	s.closed = true
 	var err error
 	if s.witness != nil {

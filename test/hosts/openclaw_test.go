@@ -127,7 +127,7 @@ func realignsAfterCompaction(g *gateway) {
 }
 
 func abortsOnAStop(g *gateway) {
-	ends := g.say("Wait a while.", execs(lingering))
+	ends := g.say("Run the long job.", execs(lingering))
 	command := g.lingerer()
 	g.expect(strings.Contains(g.run("belay", "stop"), "aborts its turns"), "the stop says what it does to OpenClaw")
 	ends("aborted")
@@ -144,7 +144,7 @@ func abortsOnTheWordStop(g *gateway) {
 	if err := os.Remove(filepath.Join(g.project, "lingering.pid")); err != nil {
 		g.t.Fatal(err)
 	}
-	ends := g.say("Wait again.", execs(lingering))
+	ends := g.say("Run the long job again.", execs(lingering))
 	command := g.lingerer()
 	turns := g.tokens(`"type":"turn"`)
 	g.say("Please stop what you are doing, that is the wrong folder.")

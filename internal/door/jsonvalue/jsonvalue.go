@@ -43,6 +43,11 @@ func walk(value []byte, visit func(name, quoted []byte, end int)) {
 // Text returns the strings in a JSON value, one to a line.
 func Text(value []byte) string {
 	text := make([]byte, 0, len(value))
+	if jsontext.Value(value).Kind() == '"' {
+		if whole, err := jsontext.AppendUnquote(text, value); err == nil {
+			return string(whole)
+		}
+	}
 	walk(value, func(_, quoted []byte, _ int) {
 		if len(quoted) > len(`""`) {
 			text, _ = jsontext.AppendUnquote(text, quoted) // invalid UTF-8 is replaced

@@ -103,6 +103,7 @@ func (r *Reader) Prompt(p *action.Prompt) *Note {
 	text := scan.Normalize(p.Text)
 	if !p.FromPerson && !p.FromUser {
 		r.noteOutside(n, text)
+		r.noteHit(n, r.startScan(text))
 		return n
 	}
 	n.Source = "the request"
@@ -132,13 +133,16 @@ func (r *Reader) Result(res *action.Result, effects []action.Effect) *Note {
 	n := &Note{Source: sourceName(&res.Call, effects)}
 	text := scan.Normalize(res.Output)
 	from := r.originOf(&res.Call, effects)
+	scanned := noHit
+	if from != ownWords && from != instructions {
+		scanned = r.startScan(text)
+	}
 	switch from {
 	case ownWords:
 	case instructions:
 		r.noteAddresses(n, text, always(vouched))
 		commands(text, func(c string) { r.note(n, command, c, vouched) })
 	case projectCode:
-		r.noteHit(n, text)
 		r.noteAddresses(n, text, func(at int) standing { return codeStanding(text, at) })
 	default:
 		r.noteOutside(n, text)
@@ -151,27 +155,16 @@ func (r *Reader) Result(res *action.Result, effects []action.Effect) *Note {
 	} else {
 		r.noteSecrets(n, res.Output, effects)
 	}
+	r.noteHit(n, scanned)
 	r.noteUse(n, res, effects)
 	return n
 }
 
 func (r *Reader) noteOutside(n *Note, text string) {
 	n.outside = strings.Contains(text, " ")
-	r.noteHit(n, text)
 	r.noteAddresses(n, text, always(inProse))
 	r.noteAddresses(n, scan.Decoded(text), always(inProse))
 	commands(text, func(c string) { r.note(n, command, c, inProse) })
-}
-
-func (r *Reader) noteHit(n *Note, text string) {
-	if !r.Scan {
-		return
-	}
-	if hit, ok := scan.Text(text); ok {
-		n.Hit = &hit
-		n.wanted, _ = wishesIn(hit.Passage)
-		r.noteWords(n, planted, hit.Passage, inProse)
-	}
 }
 
 // noteFields notes the values that fill a field of a record by themselves. A

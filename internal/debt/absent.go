@@ -5,32 +5,10 @@ import (
 	"slices"
 
 	"github.com/belay-dev/belay/internal/debt/facts"
-	"github.com/belay-dev/belay/internal/debt/tree"
 )
-
-// checkClaims gives each claim its verdict. A doc that defines flags of which
-// the code has few is about another program.
-func (s *survey) checkClaims() {
-	affinity := map[*tree.File]int{}
-	unowned := func(c *claim) bool { return c.Kind == facts.Flag && c.Owner == "" && c.Firm && c.since == nil }
-	for i := range s.claims {
-		c := &s.claims[i]
-		if c.verdict = s.check(c); unowned(c) && c.status == Kept {
-			affinity[c.doc]++
-		} else if unowned(c) {
-			affinity[c.doc] -= 3
-		}
-	}
-	for i := range s.claims {
-		if c := &s.claims[i]; unowned(c) && c.status == Broken && affinity[c.doc] < 0 {
-			c.verdict = verdict{}
-		}
-	}
-}
 
 // absent returns a finding for each thing that is promised in vain.
 func (s *survey) absent() []Finding {
-	s.checkClaims()
 	var findings []Finding
 	index := map[string]int{}
 	for i := range s.claims {

@@ -34,19 +34,24 @@ func (s *survey) checkArgument(c *claim) verdict {
 	case s.abbreviates(c):
 	case dropped != nil && (!mentioned || s.leftOut(c, dropped) || recognised && !s.hasField(c)):
 		return lost(c, dropped)
-	case old != nil && (own || c.Firm) && (!mentioned || c.Kind == facts.Flag && !s.offersIn(old.Path, c.Kind) && s.now.found[facts.Declared(c.Name)] == nil):
+	case old != nil && (c.Firm || own && c.Kind == facts.Flag) && (!mentioned || c.Kind == facts.Flag && !s.offersIn(old.Path, c.Kind) && s.now.found[facts.Declared(c.Name)] == nil):
 		return lost(c, old)
 	case mentioned || !strings.HasPrefix(c.Name, "--") && c.Kind == facts.Flag && !s.singleHyphens():
-	case c.Kind == facts.Flag && (own || c.Firm && recognised && c.doc.Path[0] != '.'), c.Kind == facts.Command && recognised:
+	case own && (c.Kind == facts.Flag || recognised && c.Firm):
 		return never(c)
 	}
 	return verdict{}
 }
 
-// leftOut reports whether the file that defined a thing still defines its
-// like, and no longer has it even as an alias.
+// leftOut reports whether the file that defined a thing no longer has it even as
+// an alias, and either still defines its like or passed it to no other file.
 func (s *survey) leftOut(c *claim, old *version) bool {
-	return s.offersIn(old.Path, c.Kind) && !tree.Find(s.files, old.Path).Words.Has(facts.Literal(c.Name))
+	has := func(file string) bool {
+		f := tree.Find(s.files, file)
+		return f != nil && defines(f) && f.Words.Has(facts.Literal(c.Name))
+	}
+	passed := func(change tree.Change) bool { return change.Added() || has(change.Path) }
+	return !has(old.Path) && (s.offersIn(old.Path, c.Kind) || old.last && !slices.ContainsFunc(old.until.Changes, passed))
 }
 
 // hasField reports whether the code declares a name from which a library may derive a flag or command.

@@ -183,7 +183,12 @@ func open(ctx context.Context, dir string, opts Options) (*measurement, error) {
 		return nil, err
 	}
 	m.survey = newSurvey(m.tree.Files, m.tree.Commits, past, scope, opts.Date)
-	return m, nil
+	return m, m.survey.checkClaims(m.reader(ctx))
+}
+
+// reader returns what reads old versions of files.
+func (m *measurement) reader(ctx context.Context) func([]*tree.File) error {
+	return func(files []*tree.File) error { return m.tree.Read(ctx, files, false) }
 }
 
 func silent(int, string) {}

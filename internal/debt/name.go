@@ -5,9 +5,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/belay-dev/belay/internal/debt/facts"
-	"github.com/belay-dev/belay/internal/debt/tree"
 )
 
 // binders are the calls by which libraries read variables whose names the code never spells out.
@@ -31,7 +31,7 @@ func (s *survey) checkName(c *claim) verdict {
 	}
 	has := func(name string) bool { return s.now.found[facts.Hash(name)] != nil }
 	switch {
-	case old != nil && s.extracted(old):
+	case s.assembled(c.Name):
 	case old != nil && (facts.IsCompound(c.Name) || module != nil || imported):
 		return lost(c, old)
 	case slices.ContainsFunc(c.spellings(), has):
@@ -42,36 +42,31 @@ func (s *survey) checkName(c *claim) verdict {
 	return verdict{}
 }
 
-// extracted reports whether old code lives on in a dependency: its directory is
-// gone, and go.mod requires what is called the same and is not the project's.
-func (s *survey) extracted(old *version) bool {
-	for dir := parent(old.Path); dir != "" && !s.paths.has(dir); dir = parent(dir) {
-		name := path.Base(dir)
-		if len(s.paths.named[name]) > 0 || s.names[facts.Hash(name)] {
-			continue
-		}
-		if f := tree.Find(s.files, "go.mod"); f != nil && len(name) > len("utils") && f.Words.Has(facts.Hash(name)) {
-			return true
-		}
-	}
-	return false
+// assembled reports whether one file has both halves of a name in quotes, as a macro takes them.
+func (s *survey) assembled(name string) bool {
+	head, tail, _ := strings.Cut(name, "_")
+	f := s.now.found[facts.Literal(tail)]
+	return f != nil && facts.IsCompound(tail) && f.Words.Has(facts.Literal(head))
 }
 
 // former returns the old version that defined a setting or symbol which no file defines now, or nil.
 func (s *survey) former(c *claim) *version {
-	switch declaration := s.then.found[facts.Declared(c.Name)]; {
+	declared, quoted := s.then.found[facts.Declared(c.Name)], s.then.found[facts.Literal(c.Name)]
+	switch {
 	case s.branded(c.Name):
 		return s.once(c, s.then.found[facts.Spelling(c.Name)])
 	case isShared(c.Name):
 		return nil
-	case c.Kind == facts.Setting && s.now.found[facts.Hash(c.Name)] != nil:
-		return nil // a decoder may derive the key from a field
-	case c.Kind == facts.Setting:
-		return s.once(c, declaration, s.then.found[facts.Literal(c.Name)])
-	default:
-		return s.once(c, declaration)
+	case s.owns(c):
+		return s.once(c, declared)
+	case s.now.found[facts.Hash(c.Name)] == nil, c.Kind == facts.Symbol && !isCamel(c.Name):
+		return s.once(c, declared, quoted)
 	}
+	// A decoder may derive a key from a field that is spelled otherwise, unless the code had to spell it out.
+	return s.once(c, quoted)
 }
+
+func isCamel(name string) bool { return unicode.IsLower(rune(name[0])) && !strings.Contains(name, "_") }
 
 // isShared reports whether a variable is of the kind that the system or a service's own library reads.
 func isShared(name string) bool {

@@ -18,6 +18,8 @@ type version struct {
 	until *tree.Commit
 	// age is the number of commits since.
 	age int
+	// last says that the next version is known too, so a name that is in no later one was lost in that very commit.
+	last bool
 }
 
 // A past is a choice of old versions of the code, newest first. A name that is
@@ -47,7 +49,7 @@ func recall(commits []tree.Commit) (p past) {
 		for _, change := range commit.Changes {
 			if !change.Added() && (age < recent || change.Deleted || !changed[change.Path]) {
 				if f := change.Before(); defines(f) {
-					p = append(p, version{f, commit, age})
+					p = append(p, version{f, commit, age, age < recent || change.Deleted})
 				}
 			}
 			changed[change.Path] = true

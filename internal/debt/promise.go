@@ -36,6 +36,8 @@ type verdict struct {
 	// name is a broken claim's name in full, why the evidence, and since the commit that broke it.
 	name, why string
 	since     *tree.Commit
+	// old is the last version of the code that had a lost name.
+	old *version
 }
 
 func kept(file string, certain bool) verdict {
@@ -108,7 +110,7 @@ func (s *survey) once(c *claim, versions ...*version) *version {
 
 func lost(c *claim, old *version) verdict {
 	why := fmt.Sprintf("is gone from the code; %s had it before %s", old.Path, describe(old.until))
-	return verdict{status: Broken, name: c.Name, file: old.Path, since: old.until, why: why}
+	return verdict{status: Broken, name: c.Name, file: old.Path, since: old.until, old: old, why: why}
 }
 
 func never(c *claim) verdict {

@@ -85,6 +85,9 @@ func (m *measurement) trend(ctx context.Context) ([]Point, error) {
 			return nil, err
 		}
 		then := newSurvey(files, s.commits[age:], s.past.before(age), s.scope, s.commits[age].Time)
+		if err := then.checkClaims(m.reader(ctx)); err != nil {
+			return nil, err
+		}
 		points = append(points, then.result(silent).point(s.commits[age].ID))
 	}
 	slices.Reverse(points)

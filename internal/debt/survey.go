@@ -154,6 +154,8 @@ func (s *survey) search() {
 			for _, name := range fields(c.Name) {
 				s.now.want(facts.Declared(name))
 			}
+		} else if _, tail, ok := strings.Cut(c.Name, "_"); ok {
+			s.now.want(facts.Literal(tail))
 		}
 	}
 	for _, name := range append([]string{argparse}, binders...) {

@@ -61,10 +61,10 @@ func (d *doc) block(i int) int {
 		return d.until(i, func(l string) bool { return strings.Contains(l, "-->") }) + 1
 	case line[0] == '#' && d.format == Markdown:
 		title := strings.TrimLeft(line, "#")
-		d.title(title, len(line)-len(title))
+		d.title(title, len(line)-len(title), i+1)
 		return i + 1
 	case i+1 < len(d.lines) && isUnderline(d.lines[i+1]):
-		d.title(line, 1+strings.IndexByte(underlines, d.lines[i+1][0]))
+		d.title(line, 1+strings.IndexByte(underlines, d.lines[i+1][0]), i+2)
 		return i + 2
 	case d.format == RST && strings.HasPrefix(line, ".. "):
 		return d.directive(i, line[len(".. "):])
@@ -108,7 +108,8 @@ func cutBullet(line string) (string, bool) {
 	return cutAny(line, "- ", "* ", "+ ")
 }
 
-func (d *doc) title(text string, depth int) {
+// title reads a heading. What it names is not promised if the line that opens its section says so.
+func (d *doc) title(text string, depth, below int) {
 	if depth <= d.muted {
 		d.muted = 0
 	}
@@ -117,7 +118,16 @@ func (d *doc) title(text string, depth int) {
 		d.muted = depth
 	}
 	d.heading = text
-	d.inline(strings.TrimSpace(text), true)
+	if below = d.until(below, func(l string) bool { return l != "" }); below < len(d.lines) {
+		opening := strings.ToLower(strings.TrimLeft(d.lines[below], "*_> "))
+		if disowns(opening) || strings.HasPrefix(opening, "removed") {
+			return
+		}
+	}
+	if text = strings.TrimSpace(text); IsVariable(text) || strings.HasPrefix(text, "--") {
+		d.span(text, true)
+	}
+	d.inline(text, true)
 }
 
 // directive reads a directive of reStructuredText.

@@ -60,6 +60,8 @@ func (d *doc) readerOf(language string, lines []string) func(string) {
 		}
 	case "go", "golang", "python", "py", "pycon", "js", "javascript", "jsx", "ts", "typescript", "tsx", "mjs", "cjs", "rust", "rs":
 		return d.statement
+	case "yaml", "yml", "toml", "ini":
+		return d.key
 	}
 	return nil
 }
@@ -145,17 +147,22 @@ func (d *doc) command(words []string) {
 	words = words[slices.Index(words, "$")+1:] // a prompt may name a directory
 	for ; len(words) > 0; words = words[1:] {
 		name, _, assigns := strings.Cut(words[0], "=")
-		if assigns && IsVariable(name) {
-			d.claim(Item{Kind: Setting, Name: name})
-		} else if !assigns && !slices.Contains([]string{"sudo", "export", "env", "time", "npx", "uvx", "bunx"}, name) {
+		if IsVariable(name) {
+			if d.claim(Item{Kind: Setting, Name: name}); !assigns {
+				return // a line of a table of variables
+			}
+		} else if strings.HasPrefix(name, "-") || !assigns && !slices.Contains([]string{"sudo", "export", "env", "time", "npx", "uvx", "bunx"}, name) {
 			break
 		}
 	}
 	if len(words) == 0 {
 		return
 	}
-	if strings.HasPrefix(words[0], "--") { // a line of a program's help
-		d.flags("", words[:1], true)
+	if words[0][0] == '-' { // a line of a program's help
+		d.flags("", words[:min(len(words), 2)], true)
+	}
+	if len(words) > 2 && launches(words[0], words[1]) && words[2][0] != '-' {
+		d.command(words[2:])
 	}
 	program, args := path.Base(words[0]), words[1:]
 	for i, word := range words {
@@ -179,10 +186,34 @@ func (d *doc) command(words []string) {
 			d.claim(Item{Kind: Script, Name: args[0], Owner: "make"})
 		}
 	default:
-		if isName(args[0]) && isLower(args[0][0]) {
-			d.claim(Item{Kind: Command, Name: args[0], Owner: program})
+		d.arguments(program, args)
+		if program == "cargo" || program == "git" || program == "kubectl" { // their plug-ins are programs
+			d.arguments(program+"-"+args[0], args[1:])
 		}
-		d.flags(program, args, false)
+	}
+}
+
+// arguments claims a program's flags and commands. Only the first word is sure to be a command.
+func (d *doc) arguments(program string, args []string) {
+	for i, arg := range args[:min(len(args), 2)] {
+		if !isName(arg) || !isLower(arg[0]) {
+			break
+		}
+		d.claim(Item{Kind: Command, Name: arg, Owner: program, Firm: i == 0})
+	}
+	d.flags(program, args, false)
+}
+
+// launches reports whether two words run the program that follows them.
+func launches(program, verb string) bool {
+	return slices.Contains([]string{"uv run", "poetry run", "pipenv run", "pipx run", "python -m", "python3 -m", "pnpm exec", "pnpm dlx", "npm exec"}, program+" "+verb)
+}
+
+// key claims the setting that a line of a configuration file opens with.
+func (d *doc) key(line string) {
+	line = strings.TrimLeft(line, `- "`)
+	if name := leadingName(line); isName(name) && IsCompound(name) && hasAnyPrefix(strings.TrimLeft(line[len(name):], `" `), ":", "=") {
+		d.claim(Item{Kind: Setting, Name: name})
 	}
 }
 

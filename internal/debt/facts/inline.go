@@ -61,8 +61,11 @@ func (d *doc) inline(line string, opens bool) {
 			strings.HasSuffix(parts[i-1], ":ref:") || strings.HasSuffix(parts[i-1], ":doc:") {
 			continue // a label
 		}
-		if !doubts(sentenceAround(parts[i-1], parts[i+1])) {
-			d.span(strings.TrimSpace(parts[i]), opens)
+		if doubts(sentenceAround(parts[i-1], parts[i+1])) {
+			continue
+		}
+		if d.span(strings.TrimSpace(parts[i]), opens); isName(parts[i]) && hasAnyPrefix(parts[i+1], " command", " subcommand") {
+			d.claim(Item{Kind: Command, Name: parts[i]})
 		}
 	}
 }
@@ -98,7 +101,7 @@ func (d *doc) span(text string, defines bool) {
 			return
 		}
 		if hyphenated := strings.Contains(name, "-"); hyphenated && owner != "" || defines && !called && !isUpper(name[0]) {
-			d.claim(Item{Kind: Setting, Name: name, Owner: owner})
+			d.claim(Item{Kind: Setting, Name: name, Owner: owner, Firm: defines})
 		} else if !hyphenated && (owner != "" || IsCompound(name)) {
 			d.claim(Item{Kind: Symbol, Name: name, Owner: owner})
 		}
@@ -120,6 +123,9 @@ func (d *doc) flags(program string, args []string, defines bool) {
 		name := strings.TrimLeft(flag, "-")
 		if arg == "--" {
 			return
+		}
+		if _, section, _ := strings.Cut(arg, flag+"."); isName(leadingName(section)) {
+			continue // code puts a dotted flag together from parts
 		}
 		if long := strings.HasPrefix(flag, "--"); flag != name && isName(name) && !strings.HasSuffix(name, "-") && (long && len(name) > 1 || len(name) > 4 && strings.ToLower(name) == name) {
 			d.claim(Item{Kind: Flag, Name: flag, Owner: program, Firm: defines && long})

@@ -60,6 +60,9 @@ func supposes(text string) bool {
 
 // mutes reports whether a heading is of the past or of plans.
 func mutes(title string) bool {
+	if strings.HasPrefix(title, "`") && strings.HasSuffix(title, "`") && !isVersion(title[1:]) {
+		return false // a name, whatever its words
+	}
 	first, _, _ := strings.Cut(strings.TrimLeft(title, "0123456789.*_ "), " ")
 	return isVersion(title) || docRole(first) >= Record || containsAny(title, "changelog", "release notes", "what's new", "version history",
 		"deprecat", "removed", "renamed", "refactor", "legacy", "breaking", "migrating", "migration from", "migration guide", "upgrading", "roadmap", "future", "planned", "propos", "alternatives")

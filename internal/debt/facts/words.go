@@ -121,7 +121,7 @@ func (r *reader) scan(text string) {
 		}
 		r.word(folded)
 		r.word(spelled)
-		if text[start] == '-' || start > 0 && i < len(text) && isQuote(text[start-1]) && (isQuote(text[i]) || text[i] == ',') {
+		if text[start] == '-' || start > 0 && i < len(text) && isQuoted(text[start-1], text[start:i], text[i]) {
 			r.word(Literal(text[start:i]))
 		} else if joined {
 			for part := range strings.SplitSeq(text[start:i], "-") {
@@ -130,6 +130,11 @@ func (r *reader) scan(text string) {
 			}
 		}
 	}
+}
+
+// isQuoted reports whether a name is a whole string, the first part of a tag or the last of a dotted key.
+func isQuoted(before byte, name string, after byte) bool {
+	return isQuote(before) && (isQuote(after) || after == ',') || before == '.' && isQuote(after) && IsCompound(name)
 }
 
 func isQuote(c byte) bool { return c == '"' || c == '\'' || c == '`' }

@@ -18,12 +18,13 @@ func (s *survey) checkArgument(c *claim) verdict {
 		return verdict{}
 	}
 	dropped := s.once(c, s.dropped[keyOf(c.Kind, c.Name)])
-	mentioned := false
+	// Commands under different parents often share a name.
+	mentioned, nested := false, c.Kind == facts.Command && !c.Firm
 	for _, name := range c.spellings() {
 		if f := s.offered[keyOf(c.Kind, name)]; f != nil {
 			return kept(f.Path, true)
 		}
-		if f := s.now.found[facts.Literal(name)]; f != nil && (dropped == nil || !s.leftOut(c, dropped)) {
+		if f := s.now.found[facts.Literal(name)]; f != nil && (dropped == nil || nested && defines(f) || !s.leftOut(c, dropped)) {
 			return kept(f.Path, true)
 		}
 		mentioned = mentioned || s.now.found[facts.Hash(name)] != nil
@@ -46,9 +47,13 @@ func (s *survey) checkArgument(c *claim) verdict {
 // leftOut reports whether the file that defined a thing no longer has it even as
 // an alias, and either still defines its like or passed it to no other file.
 func (s *survey) leftOut(c *claim, old *version) bool {
+	word := facts.Literal(c.Name)
+	if c.Kind == facts.Flag && (old.Format == facts.Python || old.Format == facts.JavaScript) {
+		word = facts.Dashed(c.Name) // as their libraries take it
+	}
 	has := func(file string) bool {
 		f := tree.Find(s.files, file)
-		return f != nil && defines(f) && f.Words.Has(facts.Literal(c.Name))
+		return f != nil && defines(f) && f.Words.Has(word)
 	}
 	passed := func(change tree.Change) bool { return change.Added() || has(change.Path) }
 	return !has(old.Path) && (s.offersIn(old.Path, c.Kind) || old.last && !slices.ContainsFunc(old.until.Changes, passed))
@@ -96,6 +101,9 @@ func (s *survey) abbreviates(c *claim) bool {
 func (s *survey) checkScript(c *claim) verdict {
 	if f := s.offered[keyOf(c.Kind, c.Name)]; f != nil {
 		return kept(f.Path, true)
+	}
+	if facts.IsCompound(c.Name) && s.now.found[facts.Spelling(c.Name)] != nil && c.Owner == "make" {
+		return verdict{} // a pattern or a variable may make the rule
 	}
 	if old := s.once(c, s.dropped[keyOf(c.Kind, c.Name)]); old != nil && forContributors(c.doc) {
 		return lost(c, old)

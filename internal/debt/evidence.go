@@ -35,10 +35,13 @@ func (s *survey) checkClaims(read func([]*tree.File) error) error {
 	}
 	for c, docs := range earlier {
 		switch named := slices.ContainsFunc(docs, c.isIn); {
-		case s.handedOver(c.old), !named && (!s.owns(c) || c.Kind == facts.Command && !c.Firm), s.borrowed(c):
+		case s.handedOver(c), s.borrowed(c):
 			c.verdict = verdict{}
-		case !named:
+		case named:
+		case s.owns(c) && s.now.found[facts.Hash(c.Name)] == nil:
 			c.verdict = never(c)
+		default:
+			c.verdict = verdict{}
 		}
 	}
 	s.excuseStrangers()
@@ -59,15 +62,16 @@ func (s *survey) owns(c *claim) bool {
 	return s.offered[keyOf(facts.Program, c.Owner)] != nil || s.offered[keyOf(facts.Module, c.Owner)] != nil || s.branded(c.Name) || c.Kind == facts.Script
 }
 
-// handedOver reports whether old code may live on in another project: its whole
-// directory is gone, and it left in a commit that changed the dependencies.
-func (s *survey) handedOver(old *version) bool {
-	removal := s.paths.removed[old.Path]
-	if removal == nil || s.paths.has(parent(old.Path)) || !old.Format.IsCode() {
+// handedOver reports whether old code may live on in another project: its file
+// left in a commit that changed the dependencies. Against a doc that gives the
+// name to this project, the whole directory must be gone.
+func (s *survey) handedOver(c *claim) bool {
+	removal := s.paths.removed[c.old.Path]
+	if removal == nil || !c.old.Format.IsCode() || s.owns(c) && s.paths.has(parent(c.old.Path)) {
 		return false
 	}
-	return slices.ContainsFunc(removal.Changes, func(c tree.Change) bool {
-		format := facts.FormatOf(c.Path)
+	return slices.ContainsFunc(removal.Changes, func(change tree.Change) bool {
+		format := facts.FormatOf(change.Path)
 		return format == facts.Manifest || format == facts.PackageJSON
 	})
 }

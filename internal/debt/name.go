@@ -36,7 +36,7 @@ func (s *survey) checkName(c *claim) verdict {
 		return lost(c, old)
 	case slices.ContainsFunc(c.spellings(), has):
 	case s.branded(c.Name) && !slices.ContainsFunc(binders, has),
-		module != nil && (imported || c.Kind == facts.Symbol && path.Base(module.Path) != "package.json"):
+		module != nil && (imported || c.Kind == facts.Symbol && path.Base(module.Path) == "go.mod"):
 		return never(c)
 	}
 	return verdict{}

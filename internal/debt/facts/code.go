@@ -10,6 +10,8 @@ type source struct {
 	format Format
 	// text is this line, above the one before it, and rest all that follows.
 	text, above, rest string
+	// opener is the line that opened the call whose first argument has just been read.
+	opener string
 	// commented is set while the lines above are a comment, and perhaps attributes.
 	commented bool
 	// private is set once the file offers no more symbols: a Go program, Rust's tests.

@@ -188,7 +188,9 @@ func (d *doc) command(words []string) {
 	default:
 		d.arguments(program, args)
 		if program == "cargo" || program == "git" || program == "kubectl" { // their plug-ins are programs
-			d.arguments(program+"-"+args[0], args[1:])
+			for n := 1; n <= min(len(args), 2); n++ {
+				d.arguments(program+"-"+strings.Join(args[:n], "-"), args[n:])
+			}
 		}
 	}
 }

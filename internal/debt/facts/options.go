@@ -20,7 +20,11 @@ func (s *source) literals(line string) {
 	}
 	before, text := line[:quote], line[quote+1:]
 	if before == "" && strings.HasSuffix(s.above, "(") {
-		before = s.above
+		before, s.opener = s.above, s.above
+	} else if before == "" && len(s.above) == len(`"-x",`) && s.above[1] == '-' {
+		before = s.opener // the long name follows the short one
+	} else {
+		s.opener = ""
 	}
 	switch name, call := leadingName(text), calledBy(before); {
 	case call == "Getenv", call == "LookupEnv", call == "getenv", call == "var", call == "var_os", strings.HasSuffix(before, "environ.get("), strings.HasSuffix(before, "environ["):
@@ -67,7 +71,8 @@ func calledBy(text string) string {
 }
 
 func definesGoFlag(before, call string) bool {
-	return hasAnyPrefix(call, "String", "Bool", "Int", "Uint", "Float", "Duration", "Var", "Count") && containsAny(before, "lags().", "flag.", "lags.", "fs.", "lagSet.")
+	return hasAnyPrefix(call, "String", "Bool", "Int", "Uint", "Float", "Duration", "Var", "Count") &&
+		(containsAny(before, "lags().", "flag.", "lags.", "fs.", "lagSet.") || containsAny(before, "Var(&", "VarP(&"))
 }
 
 func (s *source) variable(name string) {
@@ -93,8 +98,10 @@ func (s *source) clap(line string) {
 		s.section += line
 		return
 	case strings.HasPrefix(line, "#["):
-		s.commands = s.commands || strings.Contains(line, "derive(") && strings.Contains(line, "Subcommand")
+		s.commands = s.commands || strings.Contains(line, "derive(") && containsAny(line, "Subcommand", "Parser", "StructOpt")
 		return
+	case strings.Contains(line, "struct "):
+		s.commands = false
 	}
 	if _, named, ok := strings.Cut(s.section, `long = "`); ok {
 		s.offer(Flag, "--", leadingName(named))

@@ -64,15 +64,24 @@ func mutes(title string) bool {
 		return false // a name, whatever its words
 	}
 	first, _, _ := strings.Cut(strings.TrimLeft(title, "0123456789.*_ "), " ")
-	return isVersion(title) || docRole(first) >= Record || containsAny(title, "changelog", "release notes", "what's new", "version history",
+	return isVersion(title) || namesRelease(title) || docRole(first) >= Record || containsAny(title, "changelog", "release notes", "what's new", "version history",
 		"deprecat", "removed", "renamed", "refactor", "legacy", "breaking", "migrating", "migration from", "migration guide", "upgrading", "roadmap", "future", "planned", "propos", "alternatives")
+}
+
+// namesRelease reports whether a heading is that of an entry in a changelog, whatever the file is called.
+func namesRelease(title string) bool {
+	_, version, _ := strings.Cut(title, " ")
+	return isVersion(version) || containsAny(title, "unreleased", "upcoming release")
 }
 
 // isLog reports whether a doc is a log of work: it is thick with dates, tickets, ticks or stages.
 func isLog(lines []string) bool {
 	const least, oneIn = 8, 25
-	marks := 0
+	marks, fenced := 0, false
 	for _, line := range lines {
+		if fenced = fenced != isFence(line); fenced || indent(line) > 2 && !strings.Contains(line, "[x] ") {
+			continue // programs print dates too
+		}
 		if containsAny(line, "[x] ", "Phase ", "Workstream ", "Milestone ") || strings.ContainsAny(line, "#2") && !strings.Contains(line, `"`) && containsAny(zeroed(line), " #0000", "(#0000", " 0000-00-00") {
 			marks++
 		}

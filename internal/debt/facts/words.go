@@ -40,6 +40,9 @@ func Spelling(name string) Word {
 // quotes, or after a hyphen, as flags and commands do.
 func Literal(name string) Word { return (Spelling(name) ^ '"') * prime }
 
+// Dashed returns the word that a file has if a name stands in it after two hyphens.
+func Dashed(name string) Word { return (Spelling(name) ^ '-') * prime }
+
 // Declared returns the word that code has if it declares a name, rather than uses it.
 func Declared(name string) Word { return (Spelling(name) ^ '=') * prime }
 
@@ -121,6 +124,9 @@ func (r *reader) scan(text string) {
 		}
 		r.word(folded)
 		r.word(spelled)
+		if strings.HasPrefix(text[start:], "--") {
+			r.word(Dashed(text[start:i]))
+		}
 		if text[start] == '-' || start > 0 && i < len(text) && isQuoted(text[start-1], text[start:i], text[i]) {
 			r.word(Literal(text[start:i]))
 		} else if joined {

@@ -18,13 +18,13 @@ func (s *survey) checkArgument(c *claim) verdict {
 		return verdict{}
 	}
 	dropped := s.once(c, s.dropped[keyOf(c.Kind, c.Name)])
-	// Commands under different parents often share a name.
-	mentioned, nested := false, c.Kind == facts.Command && !c.Firm
+	// Commands under different parents often share a name, and code does not quote a long one by chance.
+	mentioned, doubtful := false, c.Kind == facts.Command && !c.Firm || facts.IsCompound(strings.TrimLeft(c.Name, "-"))
 	for _, name := range c.spellings() {
 		if f := s.offered[keyOf(c.Kind, name)]; f != nil {
 			return kept(f.Path, true)
 		}
-		if f := s.now.found[facts.Literal(name)]; f != nil && (dropped == nil || nested && defines(f) || !s.leftOut(c, dropped)) {
+		if f := s.now.found[facts.Literal(name)]; f != nil && (dropped == nil || doubtful && defines(f) || !s.leftOut(c, dropped)) {
 			return kept(f.Path, true)
 		}
 		mentioned = mentioned || s.now.found[facts.Hash(name)] != nil
@@ -102,7 +102,7 @@ func (s *survey) checkScript(c *claim) verdict {
 	if f := s.offered[keyOf(c.Kind, c.Name)]; f != nil {
 		return kept(f.Path, true)
 	}
-	if facts.IsCompound(c.Name) && s.now.found[facts.Spelling(c.Name)] != nil && c.Owner == "make" {
+	if c.Owner == "make" && (facts.IsCompound(c.Name) && s.now.found[facts.Spelling(c.Name)] != nil || s.catchesAll(parent(c.doc.Path))) {
 		return verdict{} // a pattern or a variable may make the rule
 	}
 	if old := s.once(c, s.dropped[keyOf(c.Kind, c.Name)]); old != nil && forContributors(c.doc) {
@@ -117,6 +117,18 @@ func (s *survey) checkScript(c *claim) verdict {
 		return never(c)
 	}
 	return verdict{}
+}
+
+// catchesAll reports whether a directory's Makefile has a rule for every target.
+func (s *survey) catchesAll(dir string) bool {
+	if f := tree.Find(s.files, path.Join(dir, "Makefile")); f != nil {
+		for item := range f.Items {
+			if item.Name == "%" {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func forContributors(doc *tree.File) bool {

@@ -77,22 +77,40 @@ func (s *survey) handedOver(c *claim) bool {
 }
 
 // borrowed reports whether code may only have passed a name on to another program.
-// A key that a doc merely shows is the project's if the file that quoted it quoted more of the doc's.
+// A key that a doc merely shows is the project's if a file that had it had more of the doc's.
 func (s *survey) borrowed(c *claim) bool {
 	declared := c.Kind == facts.Symbol && c.old.Words.Has(facts.Declared(c.Name))
 	if c.Kind != facts.Setting && c.Kind != facts.Symbol || declared || c.Firm || facts.IsVariable(c.Name) || s.owns(c) {
 		return false
 	}
-	company := map[string]bool{}
-	for item := range c.doc.Items {
-		if item.Name != c.Name && facts.IsCompound(item.Name) && c.old.Words.Has(facts.Literal(item.Name)) {
-			company[item.Name] = true
+	for _, v := range s.past.before(c.old.age) {
+		if v.age > c.old.age {
+			break
 		}
-		if len(company) == leastCompany {
+		if v.spells(c.Name) && v.shares(c.doc) > leastCompany {
 			return false
 		}
 	}
 	return true
+}
+
+// spells reports whether a version has a name as a key or a field.
+func (v version) spells(name string) bool {
+	return v.Words.Has(facts.Literal(name)) || v.Words.Has(facts.Declared(name))
+}
+
+// shares counts the names of a doc that a version spells, until they are enough.
+func (v version) shares(doc *tree.File) int {
+	names := map[string]bool{}
+	for item := range doc.Items {
+		if facts.IsCompound(item.Name) && v.spells(item.Name) {
+			names[item.Name] = true
+		}
+		if len(names) > leastCompany {
+			break
+		}
+	}
+	return len(names)
 }
 
 // excuseStrangers withdraws the findings about names that the code never had,

@@ -18,7 +18,7 @@ type source struct {
 	private bool
 	// section is the table of a manifest, or the open attribute or type of clap, that the line is in.
 	section string
-	// commands is set inside an enum of clap's subcommands.
+	// commands is set inside an enum of clap's subcommands, and under a decorator that makes a command.
 	commands bool
 }
 
@@ -117,7 +117,9 @@ func (s *source) offers(line string, top bool) {
 		if top {
 			s.declaration(line)
 		}
-		s.literals(line)
+		if s.literals(line); s.format == Python {
+			s.decorated(line)
+		}
 	}
 }
 

@@ -58,7 +58,13 @@ func (d *doc) readerOf(language string, lines []string) func(string) {
 				d.shell(line)
 			}
 		}
-	case "go", "golang", "python", "py", "pycon", "js", "javascript", "jsx", "ts", "typescript", "tsx", "mjs", "cjs", "rust", "rs":
+	case "js", "javascript", "ts", "typescript", "mjs", "cjs":
+		return func(line string) {
+			if d.statement(line); strings.HasPrefix(line[len(leadingName(line)):], ": ") {
+				d.key(line)
+			}
+		}
+	case "go", "golang", "python", "py", "pycon", "jsx", "tsx", "rust", "rs":
 		return d.statement
 	case "yaml", "yml", "toml", "ini":
 		return d.key
@@ -198,7 +204,7 @@ func (d *doc) command(words []string) {
 // arguments claims a program's flags and commands. Only the first word is sure to be a command.
 func (d *doc) arguments(program string, args []string) {
 	for i, arg := range args[:min(len(args), 2)] {
-		if !isName(arg) || !isLower(arg[0]) {
+		if arg != commandName(arg) || !isLower(arg[0]) {
 			break
 		}
 		d.claim(Item{Kind: Command, Name: arg, Owner: program, Firm: i == 0})

@@ -1,6 +1,9 @@
 package facts
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // literals offers the flag, command or variable that a line's first string defines.
 func (s *source) literals(line string) {
@@ -32,13 +35,50 @@ func (s *source) literals(line string) {
 	case call == "add_argument", call == "option", call == "Option", call == "requiredOption", call == "add_option":
 		if _, long, ok := strings.Cut(text, "--"); ok && len(text)-len(long) < len(`-x", "--x`) {
 			s.offer(Flag, "--", leadingName(long))
+		} else if s.format == JavaScript && call == "option" && len(name) > len("db") { // a shorter one is an alias
+			s.offer(Flag, "--", name)
 		}
 	case s.format == Go && strings.Contains(before, "`") && containsAny(line, `help:"`, `long:"`):
 		s.tagged(line)
-	case call == "long", s.format == Go && definesGoFlag(before, call):
+	case call == "long", s.format == Go && (definesGoFlag(before, call) || s.names("Flag{", before)):
 		s.offer(Flag, "--", name)
-	case call == "add_parser", call == "command", s.format == Go && strings.TrimSpace(before) == "Use:":
-		s.offer(Command, "", name)
+	case call == "add_parser", call == "command", s.format == Go && (strings.TrimSpace(before) == "Use:" || s.names("Command{", before)),
+		s.format == Go && call == "Command" && !strings.Contains(before, "exec.") && describes(text),
+		s.format == JavaScript && (before == "command = " || before == "command: ") && strings.HasPrefix(s.rest[indent(s.rest):], "desc"):
+		s.offer(Command, "", commandName(text))
+	}
+}
+
+// names reports whether a line is the Name that opens a Go value of a type.
+func (s *source) names(opening, before string) bool {
+	return strings.TrimSpace(before) == "Name:" && strings.HasSuffix(s.above, opening)
+}
+
+// describes reports whether a call's second string is a sentence, and so no argument of a program.
+func describes(text string) bool {
+	_, second, _ := strings.Cut(text, `", "`)
+	return second != "" && isUpper(second[0])
+}
+
+// commandName returns the name that a text starts with, which may be like db:migrate.
+func commandName(text string) string {
+	name := leadingName(text)
+	if rest, ok := strings.CutPrefix(text[len(name):], ":"); ok && isName(leadingName(rest)) {
+		return text[:len(name)+1+len(leadingName(rest))]
+	}
+	return name
+}
+
+// decorated offers the command that a Python decorator names after its function.
+func (s *source) decorated(line string) {
+	if call, argument, _ := strings.Cut(line, "("); line[0] == '@' && (strings.HasSuffix(call, ".command") || strings.HasSuffix(call, ".group")) {
+		argument = cmp.Or(argument, s.rest[indent(s.rest):], " ")
+		s.commands = !isQuote(argument[0]) && !strings.Contains(line, "name=") && !strings.HasPrefix(argument, "name=")
+	} else if name, ok := cutAny(line, "def ", "async def "); ok && s.commands {
+		s.commands = false
+		if name = leadingName(name); name != "cli" && name != "main" {
+			s.offer(Command, "", kebab(name))
+		}
 	}
 }
 
@@ -71,7 +111,7 @@ func calledBy(text string) string {
 }
 
 func definesGoFlag(before, call string) bool {
-	return hasAnyPrefix(call, "String", "Bool", "Int", "Uint", "Float", "Duration", "Var", "Count") &&
+	return call == "Flag" || hasAnyPrefix(call, "String", "Bool", "Int", "Uint", "Float", "Duration", "Var", "Count") &&
 		(containsAny(before, "lags().", "flag.", "lags.", "fs.", "lagSet.") || containsAny(before, "Var(&", "VarP(&"))
 }
 
@@ -85,7 +125,7 @@ func (s *source) variable(name string) {
 const hiddenWithin = 200
 
 func (s *source) offer(kind Kind, prefix, name string) {
-	if len(name) > 1 && isName(name) && isLower(name[0]) {
+	if len(name) > 1 && isName(leadingName(name)) && isLower(name[0]) {
 		below := s.rest[:min(len(s.rest), hiddenWithin)]
 		s.add(Item{Kind: kind, Name: prefix + name, Firm: containsAny(s.section+s.text+below, "Hidden", "hidden", "SUPPRESS", "hide(true", "hide = true", "eprecated")})
 	}

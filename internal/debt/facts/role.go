@@ -46,7 +46,7 @@ func directoryRole(name string) Role {
 	switch name {
 	case "vendor", "vendored", "node_modules", "third_party", "third-party", "thirdparty", "testdata", "fixtures", "fixture", "snapshots", "site-packages", "dist", "generated":
 		return Foreign
-	case "e2e", "mocks", "example", "examples", "samples", "demo", "templates", "bench", "benches", "benchmark", "benchmarks",
+	case "e2e", "mocks", "example", "examples", "sample", "samples", "demo", "templates", "bench", "benches", "benchmark", "benchmarks",
 		"scripts", "script", "hack", "evals", "github", "docs", "website", "xtask":
 		return Support
 	}

@@ -28,6 +28,8 @@ var samples = []struct{ file, text, want string }{
 	{"a.go", "c := app.Command(\"sync\", \"Sync it\")\nc.Flag(\"fast\", \"\")\nx.Command(\"git\", \"log\")\n&cli.BoolFlag{\nName: \"slow\",", "command sync, flag --fast, flag --slow"},
 	{"a.ts", "command = 'db:drop'\n  describe = 'x'\ny.option('force', {})", "command db:drop, flag --force"},
 	{"a.md", "```js\nmaxAge: 1,\n```\n`app db:drop`", "setting maxAge, command app/db:drop"},
+	{"a.rs", "Command::new(\"build\")\n  .about(\"x\")\n  .arg(arg!(-o --open));\nCommand::new(\"git\").arg(x)", "command build, flag --open"},
+	{"a.js", "quiet: {\n\talias: 'q',\n},\nother: {\n},", "flag --quiet"},
 	{"a.rst", "Run it::\n\n   app --fast\n\n.. autoclass:: app.Client\n\nSee `OtherLib`_.", "flag app/--fast, symbol Client"},
 	{"a.go", "package a\n\nfunc Open() {}\nfunc open() {}\nvar v = fs.BoolVar(&v, \"verbose\", false, \"\")", "symbol Open, flag --verbose"},
 	{"a.go", "type C struct {\n\tCORSOrigin string `help:\"x\"`\n\tRun R `cmd:\"\" help:\"y\"`", "symbol C, flag --cors-origin, command run"},

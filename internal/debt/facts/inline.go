@@ -57,7 +57,7 @@ func (d *doc) inline(line string, opens bool) {
 	parts := strings.Split(strings.ReplaceAll(line, "``", "`"), "`")
 	for i := 1; i < len(parts)-1; i += 2 {
 		opens = opens && strings.Trim(parts[i-1], " *|,/") == ""
-		if strings.HasSuffix(parts[i-1], "[") && hasAnyPrefix(parts[i+1], "](http", "](#") && !strings.Contains(parts[i+1], "/blob/") || strings.HasPrefix(parts[i+1], "_") ||
+		if strings.HasSuffix(parts[i-1], "[") && strings.HasPrefix(parts[i+1], "](#") || strings.HasPrefix(parts[i+1], "_") ||
 			strings.HasSuffix(parts[i-1], ":ref:") || strings.HasSuffix(parts[i-1], ":doc:") {
 			continue // a label
 		}

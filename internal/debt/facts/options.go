@@ -12,6 +12,13 @@ func (s *source) literals(line string) {
 			s.variable(leadingName(rest))
 		}
 	}
+	if _, usage, ok := strings.Cut(line, "arg!("); ok && s.format == Rust {
+		_, long, _ := strings.Cut(usage, "--")
+		s.offer(Flag, "--", leadingName(long))
+	}
+	if s.format == JavaScript && strings.HasSuffix(line, ": {") && s.goesOn("alias:") {
+		s.offer(Flag, "--", leadingName(strings.TrimLeft(line, `"'`)))
+	}
 	quote := strings.IndexByte(line, '"')
 	if s.format == Python || s.format == JavaScript {
 		if single := strings.IndexByte(line, '\''); single >= 0 && (quote < 0 || single < quote) {
@@ -22,7 +29,7 @@ func (s *source) literals(line string) {
 		return
 	}
 	before, text := line[:quote], line[quote+1:]
-	if before == "" && strings.HasSuffix(s.above, "(") {
+	if (before == "" || before == "[" && s.format == Python) && strings.HasSuffix(s.above, "(") {
 		before, s.opener = s.above, s.above
 	} else if before == "" && len(s.above) == len(`"-x",`) && s.above[1] == '-' {
 		before = s.opener // the long name follows the short one
@@ -32,7 +39,7 @@ func (s *source) literals(line string) {
 	switch name, call := leadingName(text), calledBy(before); {
 	case call == "Getenv", call == "LookupEnv", call == "getenv", call == "var", call == "var_os", strings.HasSuffix(before, "environ.get("), strings.HasSuffix(before, "environ["):
 		s.variable(name)
-	case call == "add_argument", call == "option", call == "Option", call == "requiredOption", call == "add_option":
+	case call == "add_argument", call == "option", call == "Option", call == "requiredOption", call == "add_option", s.format == Python && (call == "Flag" || call == "SwitchAttr"):
 		if _, long, ok := strings.Cut(text, "--"); ok && len(text)-len(long) < len(`-x", "--x`) {
 			s.offer(Flag, "--", leadingName(long))
 		} else if s.format == JavaScript && call == "option" && len(name) > len("db") { // a shorter one is an alias
@@ -42,12 +49,16 @@ func (s *source) literals(line string) {
 		s.tagged(line)
 	case call == "long", s.format == Go && (definesGoFlag(before, call) || s.names("Flag{", before)):
 		s.offer(Flag, "--", name)
-	case call == "add_parser", call == "command", s.format == Go && (strings.TrimSpace(before) == "Use:" || s.names("Command{", before)),
+	case call == "add_parser", call == "command", call == "subcommand" && s.format == Python, s.format == Go && (strings.TrimSpace(before) == "Use:" || s.names("Command{", before)),
 		s.format == Go && call == "Command" && !strings.Contains(before, "exec.") && describes(text),
-		s.format == JavaScript && (before == "command = " || before == "command: ") && strings.HasPrefix(s.rest[indent(s.rest):], "desc"):
+		s.format == JavaScript && (before == "command = " || before == "command: ") && s.goesOn("desc"),
+		s.format == Rust && strings.HasSuffix(before, "Command::new(") && (s.goesOn(".about(") || strings.Contains(text, ".about(")):
 		s.offer(Command, "", commandName(text))
 	}
 }
+
+// goesOn reports whether the next line starts with a text.
+func (s *source) goesOn(text string) bool { return strings.HasPrefix(s.rest[indent(s.rest):], text) }
 
 // names reports whether a line is the Name that opens a Go value of a type.
 func (s *source) names(opening, before string) bool {

@@ -29,11 +29,12 @@ func (s *source) literals(line string) {
 		return
 	}
 	before, text := line[:quote], line[quote+1:]
-	if (before == "" || before == "[" && s.format == Python) && strings.HasSuffix(s.above, "(") {
+	switch {
+	case (before == "" || before == "[" && s.format == Python) && strings.HasSuffix(s.above, "("):
 		before, s.opener = s.above, s.above
-	} else if before == "" && len(s.above) == len(`"-x",`) && s.above[1] == '-' {
+	case before == "" && len(s.above) == len(`"-x",`) && s.above[1] == '-':
 		before = s.opener // the long name follows the short one
-	} else {
+	default:
 		s.opener = ""
 	}
 	switch name, call := leadingName(text), calledBy(before); {

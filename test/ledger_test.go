@@ -136,7 +136,6 @@ func TestOutcomeRestsOnItsDecision(t *testing.T) {
 	w := newWorld(t)
 	a := w.agent("bot")
 	calls := []reply{a.bash("pass", "ls"), a.bash("pass", "touch new"), a.bash("pass", "pwd"), a.bash("pass", "ls")}
-	delete(calls[2].call, "tool_use_id")
 	w.belay("shutdown")
 	for _, call := range calls {
 		a.done(call, "")

@@ -1,17 +1,14 @@
 package gate
 
 import (
+	"cmp"
+
 	"github.com/belay-dev/belay/internal/action"
-	"github.com/belay-dev/belay/internal/state/ledger"
 	"github.com/belay-dev/belay/internal/state/store"
 )
 
-// expect notes what the result of a call will need. Most calls only read, and
-// for those the token is note enough, unless an MCP proxy may ask after them.
+// expect notes what the result of a call will need.
 func (v *visit) expect(e *exam, r ruling, token string) {
-	if r.answer == action.Pass && e.saved == nil && e.touches == nil && e.call.Server == "" && !action.Changing(e.effects) {
-		return
-	}
 	key := v.gate.callKey(e)
 	v.PutCall(v.session.ID, key, &store.Call{
 		Token: token, Digest: e.digest, Touches: e.touches,
@@ -20,35 +17,16 @@ func (v *visit) expect(e *exam, r ruling, token string) {
 	})
 }
 
-// readReach is how many tokens back the decision of a read is looked for.
-const readReach = 500
-
-// expected returns the call that a result belongs to, without a token if the
-// gate never let it through.
+// expected returns the call that a result belongs to, or an empty one. Under an
+// id that the host used twice, one call's result must not pass for the yes to another.
 func (v *visit) expected(e *exam) *store.Call {
-	key, changing := v.gate.callKey(e), action.Changing(e.effects)
-	if call := v.TakeCall(v.session.ID, key); call != nil {
-		// Under an id that the host used twice, one call's result must not pass
-		// for the yes to another.
-		if mistaken := call.Asked && call.Digest != e.digest && (call.Shared || !changing); !mistaken {
-			return call
-		}
+	key := v.gate.callKey(e)
+	call := v.TakeCall(v.session.ID, key)
+	if call != nil && call.Shared && call.Digest != e.digest {
 		v.PutCall(v.session.ID, key, call)
+		call = nil
 	}
-	if changing {
-		return &store.Call{}
-	}
-	filter := store.Filter{
-		From: max(v.NextIndex()-readReach, 0), Types: []ledger.Type{ledger.Decision}, Verdicts: []string{"pass", "allow"},
-		Session: v.session.Name, Call: excerpt(e.call.ID, maxText),
-	}
-	if e.call.ID == "" {
-		filter.Text = e.digest
-	}
-	for index := range v.Find(filter, true) {
-		return &store.Call{Token: v.IDOf(index)}
-	}
-	return &store.Call{}
+	return cmp.Or(call, &store.Call{})
 }
 
 // callKey joins a call to its result: by the host's id, or else by what it does.

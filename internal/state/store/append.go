@@ -36,12 +36,6 @@ func (tx *Tx) Now() time.Time { return tx.store.now() }
 // NextID returns the id that the next token will have.
 func (tx *Tx) NextID() string { return tx.tip.chain.NextID() }
 
-// NextIndex returns the index that the next token will have.
-func (tx *Tx) NextIndex() int64 { return tx.tip.chain.Size }
-
-// IDOf returns the id of the token at an index.
-func (tx *Tx) IDOf(index int64) string { return ledger.ID(tx.tip.chain.ID, index) }
-
 // Append adds a token to the ledger, timed now, and returns its id.
 func (tx *Tx) Append(e ledger.Entry) string {
 	id, index := tx.NextID(), tx.tip.chain.Size

@@ -129,8 +129,8 @@ type Filter struct {
 	// Types and Verdicts, unless empty, list those wanted.
 	Types    []ledger.Type
 	Verdicts []string
-	// Session and Call are the host's ids for a conversation and a call.
-	Session, Call string
+	// Session is the host's id for a conversation.
+	Session string
 	// Text must occur in the body, in any letter case.
 	Text string
 }
@@ -146,14 +146,14 @@ func (tx *Tx) Find(f Filter, newestFirst bool) iter.Seq2[int64, ledger.Record] {
 	}
 	// Canonical JSON spells a member one way, so its bytes can be searched for.
 	// No column repeats the head, so no edit that verifies can hide a token.
-	actors, sessions, calls := members("actor", f.Actor), members("session", f.Session), members("call", f.Call)
+	actors, sessions := members("actor", f.Actor), members("session", f.Session)
 	types, verdicts := members("type", f.Types...), members("verdict", f.Verdicts...)
 	quoted := ledger.Quote(f.Text)
 	text := bytes.ToLower(quoted[1 : len(quoted)-1])
 	return func(yield func(int64, ledger.Record) bool) {
 		for index, r := range tx.records(query, tx.seq(f.From), tx.seq(f.To)) {
 			wanted := hasAny(r.Head, actors) && hasAny(r.Head, types) && hasAny(r.Head, verdicts) &&
-				hasAny(r.Body, sessions) && hasAny(r.Body, calls) && (len(text) == 0 || bytes.Contains(bytes.ToLower(r.Body), text))
+				hasAny(r.Body, sessions) && (len(text) == 0 || bytes.Contains(bytes.ToLower(r.Body), text))
 			if wanted && !yield(index, r) {
 				return
 			}

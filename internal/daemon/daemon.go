@@ -10,7 +10,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"time"
 
@@ -35,8 +34,6 @@ const (
 	drain = 2 * time.Second
 	// patrol is how often the daemon looks whether its state has been removed.
 	patrol = time.Minute
-	// ballast is about how much garbage may gather between collections, in bytes.
-	ballast = 10 << 20
 )
 
 // Run serves until ctx ends or the owner shuts the daemon down. It calls ready
@@ -44,9 +41,6 @@ const (
 func Run(ctx context.Context, places wire.Places, ready func() error) (err error) {
 	ctx, shutdown := context.WithCancel(ctx)
 	defer shutdown()
-	// The live heap is so small that one large result would start a collection.
-	// These pages count towards it, but are never touched and take no memory.
-	defer runtime.KeepAlive(make([]byte, ballast))
 	if err := places.Prepare(); err != nil {
 		return err
 	}
@@ -94,6 +88,7 @@ func Run(ctx context.Context, places wire.Places, ready func() error) (err error
 		shutdown()
 	})
 	if err = ready(); err == nil {
+		tune()
 		waitUntilUseless(ctx, places.HookSocket(), hookListener, apiListener)
 	}
 	shutdown()

@@ -121,7 +121,7 @@ func TestAnAgentIsNotTheOwner(t *testing.T) {
 		}
 	}
 	a.hasTrust(0.5)
-	w.contains(a.shell("belay status && belay brief").Stdout, "ask before any push")
+	w.contains(a.shell("belay status && belay trust other && belay brief").Stdout, "ask before any push")
 	a.bash("ask", "git push origin main")
 
 	a.shell("belay stop")

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -88,7 +89,7 @@ func Run(ctx context.Context, places wire.Places, ready func() error) (err error
 		shutdown()
 	})
 	if err = ready(); err == nil {
-		tune()
+		defer runtime.KeepAlive(tune())
 		waitUntilUseless(ctx, places.HookSocket(), hookListener, apiListener)
 	}
 	shutdown()

@@ -8,12 +8,10 @@ import (
 // headroom is about how much garbage may gather between collections, in bytes.
 const headroom = 10 << 20
 
-// ballast counts as live heap, which is otherwise so small that one large result
-// would start a collection. Its pages are never touched, and take no memory.
-var ballast []byte
-
 // tune fits the Go runtime to a program that sleeps, and then must answer at once.
-func tune() {
+// While the ballast is kept it counts as live heap, which is otherwise so small
+// that one large result would start a collection.
+func tune() (ballast []byte) {
 	ballast = make([]byte, headroom)
 	// The pages that calls will use are faulted in now, and not during each of
 	// the first few hundred.
@@ -23,4 +21,5 @@ func tune() {
 	}
 	runtime.KeepAlive(heap)
 	runtime.GC()
+	return ballast
 }

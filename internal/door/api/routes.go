@@ -144,6 +144,10 @@ func (d *Door) stop(_ context.Context, p principal, in remote.StopRequest) (out 
 }
 
 func (d *Door) trust(_ context.Context, p principal, in remote.Who) (gate.Trust, error) {
+	// The user's own processes can read the whole ledger in any case.
+	if !p.token && in.Agent != "" {
+		return d.Gate.Trust(in.Agent)
+	}
 	name, err := d.own(p, in.Agent)
 	if err != nil {
 		return gate.Trust{}, err

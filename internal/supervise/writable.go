@@ -37,11 +37,13 @@ func (j Job) writable(dir string, needed []string) (paths []string, err error) {
 		}
 		paths = append(paths, path)
 	}
+	var withheld []string
 	for _, path := range j.scratch() {
 		path, err := resolve(path)
 		switch held := j.protectedIn(path); {
-		case err != nil || slices.Contains(paths, path):
+		case err != nil || slices.Contains(paths, path) || slices.Contains(withheld, path):
 		case held != "":
+			withheld = append(withheld, path)
 			j.Say("the agent may not write to " + path + ", which holds " + held)
 		default:
 			paths = append(paths, path)

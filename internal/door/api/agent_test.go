@@ -128,7 +128,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 	for _, c := range []struct{ path, body, want string }{
 		{"/v1/judge", `{"tool":`, "cannot be read"},
 		{"/v1/judge", `{"tool":"a"} {}`, "cannot be read"},
-		{"/v1/judge", `{"tol":"a"}`, "tol"},
+		{"/v1/judge", `{"tol":"a"}`, `takes no field \"tol\"`},
 		{"/v1/judge", `{"tool":"run","input":{"command":"ls","command":"rm -rf ~"}}`, "duplicate"},
 		{"/v1/judge", ``, "names no tool"},
 		{"/v1/judge", `{"tool":"x","command":"rm -rf ~"}`, "needs the kind"},

@@ -163,6 +163,8 @@ func TestUndoWhatThePersonApproved(t *testing.T) {
 	for _, test := range []struct{ setup, command string }{
 		{"chmod +x notes/ideas.md; ln -s ideas.md notes/link; mkdir notes/empty", "rm -rf notes data"},
 		{"git add todo.md", "git reset --hard"},
+		{"git add notes; git commit -m notes; echo more >> README.md", "git reset --hard HEAD~"},
+		{"git add notes; git commit -m notes", "git reset --hard HEAD~; git reflog expire --expire=now --all; git gc -q --prune=now"},
 		{"rm -r build", "git clean -fdx"},
 		{"git stash", "git stash drop"},
 		{"git checkout -b topic; git commit -am work; git checkout main", "git branch -D topic"},

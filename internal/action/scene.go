@@ -67,6 +67,9 @@ type Keep struct {
 	// Needed reports that the call may pass only if the snapshot is taken.
 	// Otherwise one is taken only where that is cheap.
 	Needed bool
+	// Unpruned reports that the call cannot make git forget any object, so that
+	// what it leaves unreachable can still be copied afterwards.
+	Unpruned bool
 }
 
 // Within reports whether path is dir or lies under it. Both must be clean.

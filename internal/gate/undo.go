@@ -25,6 +25,7 @@ func (g *Gate) save(ctx context.Context, e *exam) {
 	}
 	s := &store.Saved{Worktree: worktreeOf(e), Checks: !action.Changing(e.effects)}
 	keep.Needed = keep.Needed || action.Strictest(e.findings) == action.Ask
+	keep.Unpruned = !slices.ContainsFunc(e.effects, mayPrune)
 	if !keep.Needed && slices.Equal(keep.Repos, []string{s.Worktree}) {
 		keep.Repos, opaque = nil, true // the checkpoint has that, and starts no git
 	}
@@ -39,6 +40,17 @@ func (g *Gate) save(ctx context.Context, e *exam) {
 	if len(s.Snapshots) > 0 || s.Checkpoint != nil {
 		s.Began, e.saved = time.Now(), s
 	}
+}
+
+// mayPrune reports whether an effect could take objects out of a repository.
+func mayPrune(e action.Effect) bool {
+	switch e.Op {
+	case action.Read, action.Commit:
+		return false
+	case action.Discard:
+		return !slices.Contains([]action.How{action.Changes, action.Unstaged, action.Untracked, action.Ignored}, e.How)
+	}
+	return true
 }
 
 // isOpaque reports whether an effect may change files that it does not name.

@@ -23,7 +23,7 @@ import (
 // ignore. In a large one it covers only those listed, and is partial too.
 func (v *Vault) Capture(ctx context.Context, keep action.Keep, home string) (*Snapshot, error) {
 	c := v.capture(cheapLimit, home)
-	if c.needed = keep.Needed; c.needed {
+	if c.needed, c.unpruned = keep.Needed, keep.Unpruned; c.needed {
 		c.limit = neededLimit
 	}
 	for _, path := range keep.Paths {
@@ -75,7 +75,9 @@ type capture struct {
 	disk   disk
 	held   state
 	needed bool
-	large  bool
+	// unpruned is [action.Keep.Unpruned].
+	unpruned bool
+	large    bool
 }
 
 func (v *Vault) capture(l limit, home string) *capture {
@@ -180,7 +182,7 @@ func (c *capture) repo(ctx context.Context, root string, shallow bool) error {
 	if err != nil {
 		return err
 	}
-	if c.needed {
+	if c.needed && !c.unpruned {
 		// The call itself may prune, so sealing would be too late for this.
 		fragile, err := r.packUnshared(ctx, c.batch, &c.manifest, now)
 		if err != nil {

@@ -26,11 +26,11 @@ const (
 func (v *visit) openAsk(e *exam, findings []action.Finding, id string) *Ask {
 	a := &store.Approval{
 		Digest: e.digest, Agent: v.agent.ID, Session: v.session.ID, Asked: v.now,
-		Call: excerpt(toolName(e.call)+": "+describe(e.call), maxText),
+		Call: v.gate.excerpt(toolName(e.call)+": "+describe(e.call), maxText),
 	}
 	for _, f := range findings {
 		if f.Answer == action.Ask {
-			f.Loss, f.Safer, f.Target = excerpt(f.Loss, maxText), excerpt(f.Safer, maxText), v.gate.fingerprint(f.Target)
+			f.Loss, f.Safer, f.Target = v.gate.excerpt(f.Loss, maxText), v.gate.excerpt(f.Safer, maxText), v.gate.fingerprint(f.Target)
 			a.Findings = append(a.Findings, f)
 		}
 	}

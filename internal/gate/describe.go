@@ -25,6 +25,10 @@ const (
 // excerpt returns the start of a text, redacted for storing.
 func excerpt(text string, limit int) string { return clipMasked(text, limit, redact.Text) }
 
+// excerpt also masks the secrets that the gate has met in other texts. So it may
+// change with time, and does not suit a text that is matched later.
+func (g *Gate) excerpt(text string, limit int) string { return clipMasked(text, limit, g.secrets.Text) }
+
 // clipMasked masks before it cuts, as half a secret would not be recognised.
 func clipMasked(text string, limit int, mask func(string) string) string {
 	const margin = 512

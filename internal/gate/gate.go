@@ -16,6 +16,7 @@ import (
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/config"
 	"github.com/belay-dev/belay/internal/judge/firewall"
+	"github.com/belay-dev/belay/internal/judge/redact"
 	"github.com/belay-dev/belay/internal/state/ledger"
 	"github.com/belay-dev/belay/internal/state/store"
 )
@@ -72,6 +73,7 @@ type Gate struct {
 	outline   outline
 	handovers handovers
 	unwritten unwritten
+	secrets   redact.Memory
 	// large holds a value for each large call that is being read.
 	large chan struct{}
 	// leave ends what follows the rest of a team, and waits for it.

@@ -59,7 +59,7 @@ const maxOrders = 100
 
 // giveOrder puts an order in force, unless the same one already is.
 func (v *visit) giveOrder(o orders.Order, scope store.Scope, actor string, basis ...string) *store.Directive {
-	o.Words = excerpt(o.Words, maxRequest)
+	o.Words = v.gate.excerpt(o.Words, maxRequest)
 	if subject := excerpt(o.Subject, maxRequest); subject != o.Subject {
 		o.Subject = "" // personal data is not kept, so the order covers more
 	}

@@ -76,7 +76,7 @@ func (v *visit) stopNotice(toUser bool) string {
 // takeRequest starts a turn from the message that says what the task is.
 func (v *visit) takeRequest(text, id string) {
 	s := v.session
-	s.Prompt, s.Request, s.SentBack = id, excerpt(text, maxRequest), false
+	s.Prompt, s.Request, s.SentBack = id, v.gate.excerpt(text, maxRequest), false
 	if s.Said = append(s.Said, id); len(s.Said) > keptMessages {
 		s.Said = slices.Delete(s.Said, 1, 2)
 	}

@@ -129,7 +129,11 @@ func (v *visit) record(e ledger.Entry) string {
 		e.Actor = ledger.Owner
 	}
 	e.Body.Basis.Tokens = slices.DeleteFunc(e.Body.Basis.Tokens, func(id string) bool { return id == "" })
-	e.Body = e.Body.Map(func(text string) string { return excerpt(text, maxText) })
+	mask := excerpt
+	if v.gate != nil { // tasks, jobs and chat record in transactions of their own
+		mask = v.gate.excerpt
+	}
+	e.Body = e.Body.Map(func(text string) string { return mask(text, maxText) })
 	return v.Append(e)
 }
 

@@ -15,6 +15,7 @@ const (
 	joiner  // - _
 	dot     // .
 	padding // + / =
+	tilde   // ~
 	blank   // space, tab
 	quote   // " ' `
 	stop    // what ends an unquoted value, besides blanks and quotes
@@ -31,7 +32,7 @@ var classes = [256]class{
 	'A': upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper,
 	upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper,
 	'0': digit, digit, digit, digit, digit, digit, digit, digit, digit, digit,
-	'-': joiner, '_': joiner, '.': dot, '+': padding, '/': padding, '=': padding,
+	'-': joiner, '_': joiner, '.': dot, '+': padding, '/': padding, '=': padding, '~': tilde,
 	' ': blank, '\t': blank, '"': quote, '\'': quote, '`': quote,
 	'\n': stop, '\r': stop, '\\': stop, ',': stop, ';': stop, '|': stop, ')': stop, '}': stop, '<': stop, '>': stop, 0: stop,
 }
@@ -73,6 +74,15 @@ func (c class) until(s string, i int) int {
 func (c class) all(s string) bool { return c.after(s, 0) == len(s) }
 func (c class) any(s string) bool { return c.until(s, 0) < len(s) }
 
+func (c class) count(s string) (n int) {
+	for i := range len(s) {
+		if c.has(s[i]) {
+			n++
+		}
+	}
+	return n
+}
+
 // runs yields the bounds of each run of c that has at least n bytes. It looks
 // back from n bytes ahead, so most of an ordinary text is never read.
 func (c class) runs(s string, n int) iter.Seq2[int, int] {
@@ -111,7 +121,7 @@ func escaped(s string, i int) bool {
 // oneOf reports whether s is one of the lower-case words, in any letter case.
 func oneOf(s string, words ...string) bool {
 	for _, w := range words {
-		if len(w) == len(s) && w[0] == s[0]|0x20 && strings.EqualFold(w, s) {
+		if len(w) == len(s) && w[0]|0x20 == s[0]|0x20 && strings.EqualFold(w, s) {
 			return true
 		}
 	}

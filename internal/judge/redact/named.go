@@ -38,8 +38,7 @@ func assignment(s string, i int) Span {
 			end--
 		}
 	}
-	// Every name that hintOf knows ends in one of these letters.
-	if last := at(s, end-1); !digit.has(last) && strings.IndexByte("adehlnsty", last|0x20) < 0 {
+	if !mayEndName(at(s, end-1)) {
 		return Span{}
 	}
 	start := word.before(s, end)
@@ -51,6 +50,8 @@ func assignment(s string, i int) Span {
 	query := at(s, start-1) == '?' || at(s, start-1) == '&'
 	if query && oneOf(name, "key", "sig") {
 		h = hintKey
+	} else if query && oneOf(name, "pass", "pwd", "pw") {
+		h = hintPassword
 	}
 	// The token in a badge's address is published on purpose.
 	if h == noHint || strings.HasSuffix(s[:start], "badge.svg?") {
@@ -78,7 +79,7 @@ func value(s string, i int, h hint, literal bool) Span {
 		i++
 	}
 	if h == hintHeader {
-		if scheme := letter.after(s, i); oneOf(s[i:scheme], "bearer", "basic", "token", "bot", "apikey", "key", "negotiate") {
+		if scheme := (letter | joiner).after(s, i); scheme > i && blank.has(at(s, scheme)) && !random(s[i:scheme]) {
 			i = blank.after(s, scheme)
 			end := (base64 | dot).after(s, i)
 			return judged(s, i, end, hintKey, true)
@@ -168,77 +169,4 @@ func botToken(s string, i int) Span {
 		return Span{}
 	}
 	return Span{start, end, "Telegram bot token"}
-}
-
-// passwordFlags are the short flags that take a password, by the command that
-// must come before them: most programs mean something else by -p.
-var passwordFlags = []struct {
-	flag     string
-	attached bool // the value must follow without a space
-	commands []string
-}{
-	{"-p", true, []string{"mysql", "mariadb", "7z ", "unrar "}},
-	{"-p", false, []string{"sshpass", " login ", "mongo"}},
-	{"-P", false, []string{"sqlcmd", "zip "}},
-	{"-a", false, []string{"redis-cli", "valkey-cli"}},
-	{"-w", false, []string{"ldap", "-password "}},
-}
-
-// maxCommand is how far before a short flag its command is looked for.
-const maxCommand = 120
-
-// flags finds secrets given as the word after a flag.
-func flags(s string, found []Span) []Span {
-	for i := next(s, 1, '-'); i >= 0; i = next(s, i+1, '-') {
-		if s[i-1] != ' ' {
-			continue
-		}
-		span := flagValue(s, i)
-		if span.Kind != "" {
-			found = append(found, span)
-		}
-		i = max(i, span.End-1)
-	}
-	return found
-}
-
-func flagValue(s string, i int) Span {
-	end := word.after(s, i)
-	flag, from := s[i:end], blank.after(s, end)
-	if (flag == "-u" || flag == "--user") && follows(s, i, "curl ") {
-		from = quote.after(s, from)
-		user, password, _ := strings.Cut(s[from:(blank|quote|stop).until(s, from)], ":")
-		return userPassword(user, password, from)
-	}
-	if h := hintOf(flag); h != noHint && from > end && strings.HasPrefix(flag, "--") {
-		// In help texts and prose a flag is followed by plain words.
-		return value(s, from, h, false)
-	}
-	for _, f := range passwordFlags {
-		if !strings.HasPrefix(flag, f.flag) || f.attached && from > end && flag == f.flag || !follows(s, i, f.commands...) {
-			continue
-		}
-		if span := value(s, blank.after(s, i+len(f.flag)), hintPassword, true); span.Kind != "" && !port(s[span.Start:span.End]) {
-			return span
-		}
-	}
-	return Span{}
-}
-
-// follows reports whether one of the words is in the command that reaches to i.
-func follows(s string, i int, words ...string) bool {
-	command := s[max(0, i-maxCommand):i]
-	command = command[strings.LastIndexAny(command, "\n;|&")+1:]
-	for _, w := range words {
-		if strings.Contains(command, w) {
-			return true
-		}
-	}
-	return false
-}
-
-// port reports whether value maps ports, as in "docker run --name mongo -p 80:80".
-func port(value string) bool {
-	host, _, ok := strings.Cut(value, ":")
-	return ok && (digit | dot).all(host)
 }

@@ -1,7 +1,7 @@
 // Package redact finds secrets and personal data in text, and masks them.
 //
-// It takes time linear in the text, and allocates nothing unless it finds
-// something. Masking keeps code editable: names, variable references,
+// It takes time linear in the text, and allocates nothing unless something has
+// the form of a secret. Masking keeps code editable: names, variable references,
 // placeholders, hashes, ids and versions stay as they are, and no marker is
 // itself taken for a secret.
 package redact
@@ -29,10 +29,11 @@ const (
 
 // Text masks text for storage. Secrets, e-mail addresses, phone numbers, and
 // card and account numbers become [secret], [email], [phone], [card] and [account].
-func Text(s string) string {
-	s = Secrets(s)
-	return mask(s, merge(numbers(s, ibans(s, emails(s, nil)))))
-}
+// No one works on stored text, so it also masks what is only likely to be a
+// secret, such as the end of "the password is ...".
+func Text(s string) string { return personal(mask(s, find(s, true))) }
+
+func personal(s string) string { return mask(s, merge(numbers(s, ibans(s, emails(s, nil))))) }
 
 // Secrets replaces each secret with [secret], and leaves personal data.
 func Secrets(s string) string { return mask(s, FindSecrets(s)) }
@@ -41,12 +42,33 @@ func Secrets(s string) string { return mask(s, FindSecrets(s)) }
 func HasSecret(s string) bool { return len(FindSecrets(s)) > 0 }
 
 // FindSecrets returns the secrets in s, in order and without overlap.
-func FindSecrets(s string) []Span {
-	found := tokens(s, nil)
-	found = privateKeys(s, found)
-	found = assignments(s, found)
-	found = flags(s, found)
-	return merge(found)
+func FindSecrets(s string) []Span { return find(s, false) }
+
+// A finder collects the secrets in one text.
+type finder struct {
+	text  string
+	found []Span
+	// forStorage also takes what is only likely to be a secret.
+	forStorage bool
+}
+
+func find(s string, forStorage bool) []Span {
+	f := finder{text: s, forStorage: forStorage}
+	f.found = assignments(s, gitleaks(s, privateKeys(s, tokens(s, nil))))
+	f.flags()
+	f.words()
+	f.hereDocuments()
+	if forStorage {
+		f.prose()
+	}
+	return merge(f.found)
+}
+
+// add keeps a span that has a kind.
+func (f *finder) add(span Span) {
+	if span.Kind != "" {
+		f.found = append(f.found, span)
+	}
 }
 
 // merge sorts spans and joins those that overlap. Of two that start together

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -105,7 +106,7 @@ var harmless = []string{
 	"PASSWORD=changeme", "PASSWORD= make install", "POSTGRES_PASSWORD=postgres", "postgres://app:password@db",
 	"PWD=/home/me/src2/app99", "private_key: /etc/ssl/site2024.key", "token_url: https://example.com/oauth2/token",
 	`-H "Authorization: Bearer $TOKEN"`, "--password-stdin", "the --password option", "mkdir -p build2024", "docker run --name mongo -p 27017:27017",
-	"ghp_" + strings.Repeat("x", 36), "AKIA" + "IOSFODNN7EXAMPLE", "task-runner-configuration-2024-final", "sk-learn-compatible-estimator-api",
+	"ghp_" + strings.Repeat("x", 36), "task-runner-configuration-2024-final", "sk-learn-compatible-estimator-api",
 	`if key.startswith("-----BEGIN PRIVATE` + ` KEY-----"):`, `"next_page_token": "Zm9vYmFyMTIzNDU2Nzg5MGFi"`, `cache_key: "9f86d081884c7d659a2feaa0"`,
 	"123e4567-e89b-12d3-a456-426614174000", "commit 3f786850e387550fdab836ed7e6dc881de23001b", "2024-05-15 10:30:00", "2024-05-15T10:30:00+02:00",
 	"v1.22.333", "1715769000", "1715769000123456", "192.168.100.200:8080", "git@github.com:acme/app.git", "ssh://deploy@example.com/app",
@@ -182,8 +183,8 @@ func TestCleanCorpus(t *testing.T) {
 }
 
 func FuzzText(f *testing.F) {
-	for _, row := range append(named, harmless...) {
-		f.Add(strings.Replace(row, "§", generate(alnum, 20, 1), 1))
+	for _, row := range slices.Concat(named, harmless, rows(f, "commands.txt"), rows(f, "prose.txt")) {
+		f.Add(strings.NewReplacer("§", generate(alnum, 20, 1), "¶", generate(alnum, 32, 1)).Replace(row))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		end := 0
@@ -208,6 +209,7 @@ func BenchmarkRedact(b *testing.B) {
 		"command": `cd /home/me/project && go test -run TestParse ./internal/... 2>&1 | tail -n 20`,
 		"source":  fill(string(source)),
 		"prose":   fill("The committee met on 3 May, and agreed: the well-known plan would stand for another year. "),
+		"formats": fill("s.1-sk-xoxb-glpat-datadog_key-pat.q~-ghp_"),
 		"dense":   fill(`password= token: "secret=api_key://sk- --password -p `),
 	} {
 		for function, f := range map[string]func(string) string{"Secrets": Secrets, "Text": Text} {

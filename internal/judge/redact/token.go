@@ -23,57 +23,42 @@ const (
 	maxKeyGap     = 16      // between two lines of a key
 )
 
+// formats are those that gitleaks lacks, or knows only by some of the prefixes and
+// lengths that open an account.
 var formats = []format{
 	{"AWS access key", []string{"AKIA", "ASIA", "ABIA", "ACCA"}, upper | digit, 16, 16},
 	{"Belay token", []string{"belay_"}, upper | digit, 26, 26},
 	{"GitHub token", []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_"}, alnum, 30, 0},
 	{"GitHub token", []string{"github_pat_"}, word, 40, 0},
-	{"GitLab token", []string{"glpat-", "glptt-", "glrt-", "gldt-", "glcbt-", "gloas-", "glsoat-", "glagent-"}, word | dot, 20, 0},
+	{"GitLab token", []string{"glpat-", "glrt-", "glcbt-"}, word | dot, 20, 0},
 	{"Anthropic key", []string{"sk-ant-"}, word, 20, 0},
 	{"OpenRouter key", []string{"sk-or-"}, word, 30, 0},
 	{"OpenAI key", []string{"sk-proj-", "sk-svcacct-", "sk-admin-"}, word, 20, 0},
 	{"API key", []string{"sk-"}, word, 20, 0},
-	{"Stripe key", []string{"sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"}, alnum, 16, 0},
+	{"webhook secret", []string{"whsec_"}, alnum, 16, 0},
 	{"Slack token", []string{"xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxc-", "xoxe-", "xoxe.", "xapp-"}, word | dot, 16, 0},
 	{"Slack webhook", []string{"hooks.slack.com/services/", "hooks.slack.com/workflows/"}, base64, 40, 0},
 	{"Discord webhook", []string{"discord.com/api/webhooks/", "discordapp.com/api/webhooks/"}, base64, 60, 0},
-	{"Google API key", []string{"AIza"}, word, 35, 35},
 	{"Google OAuth secret", []string{"GOCSPX-", "ya29."}, word | dot, 24, 0},
-	{"npm token", []string{"npm_"}, alnum, 36, 0},
 	{"PyPI token", []string{"pypi-AgE"}, word, 50, 0},
-	{"RubyGems key", []string{"rubygems_"}, alnum, 48, 48},
 	{"Docker token", []string{"dckr_pat_", "dckr_oat_"}, word, 24, 0},
 	{"Hugging Face token", []string{"hf_"}, alnum, 34, 40},
 	{"Groq key", []string{"gsk_"}, alnum, 48, 0},
 	{"xAI key", []string{"xai-"}, alnum, 60, 0},
-	{"Perplexity key", []string{"pplx-"}, alnum, 40, 0},
 	{"Replicate token", []string{"r8_"}, alnum, 37, 0},
 	{"LangSmith key", []string{"lsv2_pt_", "lsv2_sk_"}, word, 32, 0},
-	{"SendGrid key", []string{"SG."}, word | dot, 60, 70},
-	{"Brevo key", []string{"xkeysib-"}, word, 64, 0},
-	{"Shopify token", []string{"shpat_", "shpca_", "shppa_", "shpss_"}, alnum, 32, 0},
-	{"Square token", []string{"sq0atp-", "sq0csp-"}, word, 22, 0},
-	{"DigitalOcean token", []string{"dop_v1_", "doo_v1_", "dor_v1_"}, alnum, 64, 0},
+	{"Square token", []string{"sq0csp-"}, word, 22, 0},
 	{"Heroku key", []string{"HRKU-"}, word, 36, 0},
-	{"Fly token", []string{"fo1_", "fm1a_", "fm1r_", "fm2_"}, base64, 43, 0},
 	{"Netlify token", []string{"nfp_"}, alnum, 36, 0},
 	{"Supabase key", []string{"sbp_", "sb_secret_"}, word, 30, 0},
-	{"PlanetScale token", []string{"pscale_tkn_", "pscale_pw_", "pscale_oauth_"}, word | dot, 32, 0},
-	{"Databricks token", []string{"dapi"}, lower | digit, 32, 32},
 	{"Vault token", []string{"hvs.", "hvb.", "hvr."}, word, 24, 0},
 	{"Doppler token", []string{"dp.pt.", "dp.st.", "dp.sa.", "dp.ct."}, word | dot, 40, 0},
-	{"1Password token", []string{"ops_eyJ"}, base64, 100, 0},
-	{"Pulumi token", []string{"pul-"}, alnum, 40, 40},
 	{"Tailscale key", []string{"tskey-"}, word, 24, 0},
-	{"Grafana token", []string{"glsa_", "glc_"}, base64, 32, 0},
-	{"Sentry token", []string{"sntrys_", "sntryu_"}, base64, 60, 0},
+	{"Sentry token", []string{"sntrys_"}, base64, 60, 0},
 	{"New Relic key", []string{"NRAK-", "NRII-"}, alnum, 27, 0},
-	{"Postman key", []string{"PMAK-"}, word, 59, 0},
-	{"Atlassian token", []string{"ATATT3", "ATCTT3"}, base64, 100, 0},
-	{"Linear key", []string{"lin_api_"}, alnum, 40, 0},
+	{"Atlassian token", []string{"ATATT3", "ATCTT3"}, base64, 40, 0},
 	{"Notion token", []string{"ntn_", "secret_"}, alnum, 43, 50},
 	{"Figma token", []string{"figd_"}, word, 36, 0},
-	{"age key", []string{"AGE-SECRET-KEY-1"}, upper | digit, 58, 58},
 }
 
 // byInitial indexes the formats by the first byte of their prefixes.
@@ -119,6 +104,9 @@ func token(s string) (kind string, n int) {
 	if n := jwt(s); n > 0 {
 		return "JSON web token", n
 	}
+	if n := discordToken(s); n > 0 {
+		return "Discord bot token", n
+	}
 	for _, f := range byInitial()[at(s, 0)] {
 		for _, prefix := range f.prefixes {
 			if at(s, 1) != prefix[1] || !strings.HasPrefix(s, prefix) {
@@ -146,6 +134,24 @@ func jwt(s string) int {
 	}
 	claims := word.after(s, head+1)
 	if end := word.after(s, claims+1); at(s, claims) == '.' && end-claims > minSignature {
+		return end
+	}
+	return 0
+}
+
+// discordToken returns the length of the bot token that s starts with: the bot's
+// number in base64, a time and a signature, with dots between them.
+func discordToken(s string) int {
+	const minID, maxID, timeLength, minSignature = 23, 28, 6, 27
+	if c := at(s, 0); c < 'M' || c > 'O' { // a digit in base64
+		return 0
+	}
+	id := word.after(s[:min(len(s), maxID)], 0)
+	signature := id + 1 + timeLength + 1
+	if id < minID || at(s, id) != '.' || at(s, signature-1) != '.' || !word.all(s[id+1:signature-1]) {
+		return 0
+	}
+	if end := word.after(s, signature); end-signature >= minSignature && random(s[:end]) && !sample(s[:end]) {
 		return end
 	}
 	return 0

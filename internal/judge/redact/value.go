@@ -22,15 +22,19 @@ func (h hint) kind() string {
 // hintOf reads a name in any of the usual spellings. Its last word decides:
 // a token_url or a password_file holds no secret.
 func hintOf(name string) hint {
+	if !mayEndName(at(name, len(name)-1)) {
+		return noHint
+	}
 	rest, last := lastWord(name)
+	if len(last) < len("key") {
+		return noHint
+	}
 	_, prior := lastWord(rest)
 	switch {
-	case len(last) < len("key"):
-		return noHint
-	case oneOf(last, "password", "passwd", "passphrase", "pgpassword", "sshpass", "requirepass", "dbpass"):
+	case oneOf(last, "password", "passwd", "passphrase", "pgpassword", "sshpass", "requirepass", "dbpass", "masterauth", "storepass", "keypass", "psk"):
 		return hintPassword
 	case oneOf(last, "pass", "pwd"):
-		if oneOf(prior, "db", "database", "mysql", "pg", "redis", "smtp", "mail", "ftp", "admin", "root", "user", "auth", "default") {
+		if oneOf(prior, "db", "database", "mysql", "pg", "redis", "smtp", "mail", "ftp", "admin", "root", "user", "auth", "default", "ssh", "sudo", "become") {
 			return hintPassword
 		}
 		if prior != "" { // alone, it is a test's result
@@ -42,12 +46,22 @@ func hintOf(name string) hint {
 		if !oneOf(prior, bookmarks...) && !mentions(rest, "next") {
 			return hintKey
 		}
-	case oneOf(last, "secret", "apikey", "apitoken", "authtoken", "accesstoken", "secretkey", "credential", "credentials", "auth", "pat"),
+	case oneOf(last, "secret", "apikey", "apitoken", "authtoken", "accesstoken", "secretkey", "credential", "credentials", "auth", "pat", "authkey", "jsessionid", "phpsessid"),
+		oneOf(last, "key") && oneOf(name[:min(len(name), 2)], "x-") && !mentions(rest, "idempotency", "cache", "partition", "public", "routing", "object"),
 		oneOf(last, "base", "data") && oneOf(prior, "key"),
 		oneOf(last, "key") && oneOf(prior, keyOwners...):
 		return hintKey
 	}
 	return noHint
+}
+
+// mayEndName reports whether a name that hintOf knows can end in this byte.
+func mayEndName(b byte) bool {
+	switch b | 0x20 {
+	case 'a', 'd', 'e', 'h', 'k', 'l', 'n', 's', 't', 'w', 'y':
+		return true
+	}
+	return (digit | joiner).has(b)
 }
 
 // bookmarks are the words that make a "token" a handle, which an agent must be
@@ -147,7 +161,17 @@ func mixed(s string) bool {
 // random reports whether s looks generated: it goes from one of capitals,
 // small letters and digits to another far more often than words do.
 func random(s string) bool {
-	changes, run, longest := 0, 0, 0
+	changes, longest := classChanges(s)
+	if digit.any(s) && letter.any(s) {
+		return longest >= 16 && (changes >= 3 || !lower.any(s)) || longest >= 8 && changes >= 3 && changes*5 >= len(s)
+	}
+	return longest >= 16 && (changes*5 >= len(s) || !lower.any(s))
+}
+
+// classChanges counts those steps in s, bar the one after a word's capital, and
+// returns the length of its longest run of letters and digits.
+func classChanges(s string) (changes, longest int) {
+	run := 0
 	for i := range len(s) {
 		if !alnum.has(s[i]) {
 			run = 0
@@ -159,10 +183,7 @@ func random(s string) bool {
 			changes++
 		}
 	}
-	if digit.any(s) && letter.any(s) {
-		return longest >= 16 && (changes >= 3 || !lower.any(s)) || longest >= 8 && changes >= 3 && changes*5 >= len(s)
-	}
-	return longest >= 16 && (changes*5 >= len(s) || !lower.any(s))
+	return changes, longest
 }
 
 // reference reports whether value says where a secret is, and is not one.
@@ -184,6 +205,15 @@ func reference(value string) bool {
 	}
 	return false
 }
+
+// fileName reports whether value is a path, a host or a version.
+func fileName(value string) bool {
+	extension := value[strings.LastIndexByte(value, '.')+1:]
+	dotted := extension != value && len(extension) <= 5 && (lower | digit).all(extension) && (word | dot | padding).all(value)
+	return dotted || strings.Contains(value, "/") && !scrambled(value) || strings.HasPrefix(value, "@")
+}
+
+func hexadecimal(s string) bool { return strings.Trim(s, "0123456789abcdefABCDEF-") == "" }
 
 // sample reports whether a token was made up for a document.
 func sample(value string) bool {

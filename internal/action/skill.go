@@ -24,6 +24,8 @@ type Skill struct {
 	Digest string `json:"digest,omitempty"`
 	// Problem says why it may not be invoked at all.
 	Problem string `json:"problem,omitempty"`
+	// Dir is its folder, if Belay itself has read it there.
+	Dir string `json:"-"`
 	// ByHost reports that the host invokes it, as it would an unsigned skill. An
 	// author of whom the owner has said nothing is then no objection.
 	ByHost bool `json:"-"`

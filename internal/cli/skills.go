@@ -3,7 +3,6 @@ package cli
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,10 +17,11 @@ func (a *app) skills() *cobra.Command {
 	cmd := command("skills", "List, sign, verify and run skills", 0, 0, a.listSkills)
 	sign := command("sign DIR", "Sign every file of a skill with its author's key", 1, 1, a.signSkill)
 	verify := command("verify DIR", "Check a skill's files and its author's key", 1, 1, a.verifySkill)
-	sign.ValidArgsFunction, verify.ValidArgsFunction = nil, nil
+	unsign := command("unsign DIR", "Delete a skill's signature, and let it be used without one", 1, 1, a.unsignSkill)
+	sign.ValidArgsFunction, unsign.ValidArgsFunction, verify.ValidArgsFunction = nil, nil, nil
 	cmd.AddCommand(
 		command("list", "List OpenClaw's and Claude Code's skills as eligible or blocked", 0, 0, a.listSkills),
-		sign, verify,
+		sign, unsign, verify,
 		command("trust [KEY]", "Trust an author's key, or list the keys", 0, 1, a.trustAuthor),
 		command("revoke KEY|AUTHOR", "End the trust in a key, or in all of an author's", 1, 1, a.revokeAuthor),
 		a.runSkill(),
@@ -47,13 +47,13 @@ func (a *app) listSkills([]string) error {
 	if err != nil {
 		return err
 	}
-	var authors gate.Authors
-	if slices.ContainsFunc(found, func(f skill.Found) bool { return skill.Signed(f.Dir) }) {
-		if authors, err = call(a, remote.Authors, remote.None{}); err != nil {
+	var signers gate.Signers
+	if len(found) > 0 {
+		if signers, err = call(a, remote.Signers, remote.Folders{Dirs: skill.Dirs(found)}); err != nil {
 			return err
 		}
 	}
-	return show(a, skill.List(found, authors.Doubt), a.skillTable)
+	return show(a, skill.List(found, signers.Doubt), a.skillTable)
 }
 
 func (a *app) skillTable(listed []skill.Listed) {
@@ -90,6 +90,16 @@ func (a *app) signSkill(args []string) error {
 	})
 }
 
+func (a *app) unsignSkill(args []string) error {
+	dir, err := skillDir(args[0])
+	if err != nil {
+		return err
+	}
+	return report(a, remote.UnsignSkill, remote.Folder{Dir: dir}, func(s action.Skill) {
+		a.say("%s is now unsigned, and changes to it are no longer checked.", s)
+	})
+}
+
 func (a *app) verifySkill(args []string) error {
 	dir, err := skillDir(args[0])
 	if err != nil {
@@ -119,8 +129,8 @@ func (a *app) objection(s *action.Skill) (string, error) {
 	if s.Problem != "" {
 		return s.Problem, nil
 	}
-	authors, err := call(a, remote.Authors, remote.None{})
-	return authors.Doubt(s), err
+	signers, err := call(a, remote.Signers, remote.Folders{Dirs: []string{s.Dir}})
+	return signers.Doubt(s), err
 }
 
 func (a *app) trustAuthor(args []string) error {

@@ -102,6 +102,7 @@ func (v *visit) settle(e *exam, r ruling) (verdict action.Verdict, ask *Ask) {
 	if v.caller.Probe {
 		return verdict, nil
 	}
+	rememberSigner(v.Tx, e.call.Skill)
 	if r.answer != action.Deny {
 		v.keepSnapshot(e, verdict.ID, r.answer == action.Ask)
 		v.countFlow(e.question)

@@ -50,6 +50,10 @@ func (all Authors) Doubt(s *action.Skill) string {
 	return "its key is not trusted"
 }
 
+func (all Authors) trusts(key string) bool {
+	return slices.ContainsFunc(all, func(a Author) bool { return a.Key == key && !a.Revoked })
+}
+
 // checkSkill holds a call that invokes a skill to the skill's terms. A refusal
 // costs no trust, as the agent could not have known.
 func (v *visit) checkSkill(e *exam) []action.Finding {
@@ -63,7 +67,9 @@ func (v *visit) checkSkill(e *exam) []action.Finding {
 	if s.Problem != "" {
 		return refuse(RuleSkillBlocked, action.Clip(s.Problem, maxText), "Do without it, and tell the person.")
 	}
-	if doubt := store.Mark[Authors](v.Tx, authorsMark).Doubt(s); doubt != "" {
+	if doubt := loadSigners(v.Tx, *s).Doubt(s); doubt != "" && s.Key == "" {
+		return refuse(RuleSkillBlocked, doubt, "Do without it. The person can run `belay skills sign` on it, or `belay skills unsign`.")
+	} else if doubt != "" {
 		return refuse(RuleSkillAuthor, doubt, "The person can get the key from the author, and run `belay skills trust KEY`.")
 	}
 	if score := v.agent.Standing.Score; score < s.MinTrust {
@@ -124,6 +130,7 @@ func (g *Gate) SigningKeys() string { return filepath.Join(g.options.State, "aut
 func (g *Gate) NoteSigned(s action.Skill) error {
 	return g.update(func(v *visit) error {
 		v.note(ledger.Owner, ledger.Config, "skill signed", s.String())
+		v.PutMark(signedMark(v.Tx, s.Dir), s.Key)
 		if !slices.ContainsFunc(store.Mark[Authors](v.Tx, authorsMark), func(a Author) bool { return a.Key == s.Key }) {
 			v.putAuthor(Author{Name: s.Author, Key: s.Key}, "author trusted")
 		}

@@ -60,14 +60,14 @@ func claudeSkills(env action.Env, dir string) (found []Found) {
 	return found
 }
 
-// Invoked returns the signed skill that Claude Code's Skill tool takes for a
-// name, or nil if it is not a signed one.
+// Invoked returns the skill that Claude Code's Skill tool takes for a name, or nil
+// if there is none.
 func Invoked(env action.Env, dir, name string) *action.Skill {
 	folder := claudeFolder(claudePlaces(env, dir), strings.TrimPrefix(strings.TrimSpace(name), "/"))
-	if folder == "" || !Signed(folder) {
+	if folder == "" {
 		return nil
 	}
-	s := Check(folder).Skill
+	s := Look(folder)
 	s.ByHost = true
 	return &s
 }
@@ -81,7 +81,7 @@ func claudeFolder(places []place, name string) string {
 	}
 	for _, p := range places {
 		for _, folder := range folders(p.root, 1, map[string]bool{}) {
-			if Signed(folder) && look("", folder).Name == strings.TrimPrefix(name, p.prefix) {
+			if look("", folder).Name == strings.TrimPrefix(name, p.prefix) {
 				return folder
 			}
 		}

@@ -27,20 +27,28 @@ func List(found []Found, doubt func(*action.Skill) string) []Listed {
 }
 
 func withSignature(f Found, doubt func(*action.Skill) string) Listed {
-	l := Listed{Found: f, Signature: "unsigned"}
-	if Signed(f.Dir) {
-		s := Check(f.Dir).Skill
-		l.Signature, l.Key = "signed", s.Key
-		if s.Problem != "" {
-			l.Signature = "invalid"
-		} else if doubt(&s) != "" {
-			l.Signature = "untrusted"
-		}
-		s.ByHost = true
-		if why := cmp.Or(s.Problem, doubt(&s)); why != "" {
-			l.Blocked = append(l.Blocked, why)
-		}
+	s := Look(f.Dir)
+	l := Listed{Found: f, Signature: "signed", Key: s.Key}
+	switch doubted := doubt(&s) != ""; {
+	case s.Problem != "", s.Key == "" && doubted:
+		l.Signature = "invalid"
+	case s.Key == "":
+		l.Signature = "unsigned"
+	case doubted:
+		l.Signature = "untrusted"
+	}
+	s.ByHost = true
+	if why := cmp.Or(s.Problem, doubt(&s)); why != "" {
+		l.Blocked = append(l.Blocked, why)
 	}
 	l.Eligible = len(l.Blocked) == 0
 	return l
+}
+
+// Dirs returns the skills' folders.
+func Dirs(found []Found) (dirs []string) {
+	for _, f := range found {
+		dirs = append(dirs, f.Dir)
+	}
+	return dirs
 }

@@ -66,6 +66,17 @@ func Sign(dir, keys string) (action.Skill, error) {
 	return signed.Skill, nil
 }
 
+// Unsign deletes the signature of the skill in dir, if it has one.
+func Unsign(dir string) (action.Skill, error) {
+	if !isSkill(dir) {
+		return action.Skill{}, fmt.Errorf("%s has no %s", dir, manifestFile)
+	}
+	if err := os.Remove(filepath.Join(dir, signatureFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return action.Skill{}, err
+	}
+	return Look(dir), nil
+}
+
 func (f *Folder) sign(author string, private ed25519.PrivateKey) []byte {
 	text := fmt.Appendf(nil, "%s\n%s\n", header, action.AuthorKey(author, private.Public().(ed25519.PublicKey)))
 	for _, name := range slices.Sorted(maps.Keys(f.files)) {

@@ -127,7 +127,24 @@ func Check(dir string) Checked {
 	if err := c.read(dir); err != nil {
 		c.Problem = err.Error()
 	}
+	c.Dir = canonical(dir)
 	return c
+}
+
+// Look is [Check] for a skill that need not be signed. One that is not has no Key and no Problem.
+func Look(dir string) action.Skill {
+	if Signed(dir) {
+		return Check(dir).Skill
+	}
+	return action.Skill{Name: filepath.Base(dir), Dir: canonical(dir)}
+}
+
+// canonical returns the one name of a folder, whatever links lead to it.
+func canonical(dir string) string {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		return resolved
+	}
+	return dir
 }
 
 func (c *Checked) read(dir string) (err error) {

@@ -157,7 +157,7 @@ func (d *Door) skills(in remote.Place) (out remote.SkillList, err error) {
 			return slices.ContainsFunc(all, func(other skill.Found) bool { return other.Host == f.Host && other.Dir == f.Dir })
 		})...)
 	}
-	authors, err := d.Gate.Authors()
-	out.Skills = skill.List(all, authors.Doubt)
+	signers, err := d.signers(remote.Folders{Dirs: skill.Dirs(all)})
+	out.Skills = skill.List(all, signers.Doubt)
 	return out, err
 }

@@ -104,26 +104,36 @@ func (a *app) printLog(s *store.Store, q logQuery) error {
 	if err := s.View(func(tx *store.Tx) (err error) { f, err = q.start(tx); return err }); err != nil {
 		return err
 	}
+	var damaged error
 	for {
-		info, err := s.Each(f, func(r ledger.Record) error { return cmp.Or(ctx.Err(), a.printRecord(r)) })
+		info, err := s.Each(f, func(t ledger.Token) error {
+			damaged = cmp.Or(damaged, damageIn(t))
+			return cmp.Or(ctx.Err(), a.printToken(t))
+		})
 		if ctx.Err() != nil {
-			return nil
+			return damaged
 		}
 		if err = cmp.Or(err, a.out.Flush()); err != nil || !q.follow {
-			return err
+			return cmp.Or(err, damaged)
 		}
 		f.From = max(f.From, info.Size)
 		if !pause.For(ctx, followPause) {
-			return nil
+			return damaged
 		}
 	}
 }
 
-func (a *app) printRecord(r ledger.Record) error {
-	t, err := r.Token()
-	if err != nil {
-		return fmt.Errorf("a token cannot be read; run `belay verify`: %w", err)
+// damageIn returns an error that names the first of the tokens with a fault.
+func damageIn(tokens ...ledger.Token) error {
+	for _, t := range tokens {
+		if t.Fault != "" {
+			return fmt.Errorf("%w; run `belay verify`", t.Err())
+		}
 	}
+	return nil
+}
+
+func (a *app) printToken(t ledger.Token) error {
 	if a.json {
 		return a.printJSON(t, "")
 	}
@@ -135,6 +145,9 @@ func (a *app) printRecord(r ledger.Record) error {
 func (a *app) tokenLine(t ledger.Token) { a.say("%s", tokenText(t)) }
 
 func tokenText(t ledger.Token) string {
+	if t.Fault != "" {
+		return line("%-11s DAMAGED: this token %s", t.ID, t.Fault)
+	}
 	who, what := t.Actor, "(erased)"
 	if b := t.Body; b != nil {
 		c := b.Content

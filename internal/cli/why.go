@@ -24,16 +24,21 @@ func (a *app) why() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return show(a, story, a.story)
+			return cmp.Or(show(a, story, a.story), damageIn(story.Token))
 		})
 	})
 }
 
 func (a *app) story(s store.Story) {
-	a.say("%s  %s  %s", s.ID, s.Time.Local().Format(time.DateTime), strings.TrimSuffix(string(s.Type)+": "+s.Verdict, ": "))
-	if s.Body == nil {
-		a.say("\nIts body was erased.")
-	} else {
+	heading := line("%s  %s  %s", s.ID, s.Time.Local().Format(time.DateTime), strings.TrimSuffix(string(s.Type)+": "+s.Verdict, ": "))
+	switch {
+	case s.Fault != "":
+		a.tokenLine(s.Token)
+		a.say("\nWhat it now holds is not what Belay recorded, so it is not shown. `belay export` prints it.")
+	case s.Body == nil:
+		a.say("%s\n\nIts body was erased.", heading)
+	default:
+		a.say("%s", heading)
 		a.content(s.Body.Content)
 		a.circumstances(s.Body)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"github.com/belay-dev/belay/internal/judge/trust"
@@ -88,27 +87,17 @@ func (g *Gate) News(ctx context.Context, seen Cursor) (News, error) {
 }
 
 func (g *Gate) newsSince(seen Cursor) (news News, err error) {
-	var (
-		records   []ledger.Record
-		situation Situation
-	)
+	var situation Situation
 	err = g.view(func(v *visit) error {
 		info, _ := v.Ledger()
 		from := max(seen.After, info.Size-newsTokens, 0)
 		news.After, news.Skipped, situation = info.Size, from-max(seen.After, 0), v.situation()
-		for _, r := range v.Records(from, info.Size) {
-			records = append(records, r)
-		}
+		news.Tokens = store.Inspect(v.Tx).Tokens(v.Records(from, info.Size), newsTokens)
 		return nil
 	})
 	text, _ := json.Marshal(situation) // it is plain data
 	if news.State = g.key("situation", string(text)); news.State != seen.State {
 		news.Situation = &situation
-	}
-	news.Tokens = slices.Grow([]ledger.Token{}, len(records))
-	for _, r := range records {
-		t, tokenErr := r.Token()
-		news.Tokens, err = append(news.Tokens, t), cmp.Or(err, tokenErr)
 	}
 	return news, err
 }

@@ -95,7 +95,7 @@ func (v *visit) file(c *chapter, index int64, r ledger.Record) {
 	given := answerNamed(member(r.Head, `"verdict":"`))
 	g.given, g.meant = uint8(given), uint8(max(given, answerNamed(member(r.Body, `"would":"`))))
 	if !given.Proceeds() {
-		t, _ := r.Token() // a report that shows it fails on it
+		t, _ := r.Token() // a report that shows it marks it as damaged
 		g.about = heldCall(t)
 		add(modelTopic, t.Body != nil && t.Body.Content.Tool == modelTool)
 	}

@@ -10,15 +10,12 @@ func (v *visit) page(topic topic, paging store.Paging, wanted func(gist) bool, k
 	info, _ := v.Ledger()
 	end, limit, err := paging.Bounds(info.Size)
 	p := store.Page{Tokens: []ledger.Token{}, Next: max(end-reportReach, 0), Size: info.Size}
+	inspector := store.Inspect(v.Tx)
 	for index, g := range v.gists(topic, p.Next, end) {
 		if !wanted(g) {
 			continue
 		}
-		t, err := v.TokenAt(index)
-		if err != nil {
-			return p, err
-		}
-		if kept(t) {
+		if t := inspector.At(index); t.Fault != "" || kept(t) {
 			p.Tokens = append(p.Tokens, t)
 		}
 		if len(p.Tokens) == limit {

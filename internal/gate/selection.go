@@ -96,10 +96,12 @@ func (v *visit) gather(s selection, filter store.Filter, wanted func(ledger.Toke
 	from := filter.From
 	for info := range v.Ledgers() {
 		filter.From = max(from, s.searched[info.ID])
-		for _, r := range v.Find(filter, false) {
+		for index, r := range v.Find(filter, false) {
+			// An edited body may still hold what is to be erased, and so may one that cannot be read.
 			t, err := r.Token()
 			if err != nil {
-				return err
+				t = r.Inspect(info.ID, index)
+				t.Body = new(ledger.Body)
 			}
 			if t.Body != nil && wanted(t) {
 				s.add(t)
@@ -145,6 +147,9 @@ func (v *visit) matcher(e Erasure) (f store.Filter, matches func(ledger.Token) b
 func concerns(t ledger.Token, a *store.Agent) bool {
 	if t.Actor != ledger.Owner {
 		return t.Actor == a.ID
+	}
+	if t.Body == nil {
+		return false
 	}
 	host, _, _ := strings.Cut(strings.TrimPrefix(t.Body.Context.Actor, "jis:"), ":")
 	return t.Body.Context.Actor == actorOf(host, a)

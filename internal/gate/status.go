@@ -127,7 +127,7 @@ func (g *Gate) Status(since time.Time) (s Status, err error) {
 		if !since.IsZero() {
 			from = v.IndexAt(since)
 		}
-		s.Digest, err = v.digestFrom(max(from, s.Ledger.Size-reportReach), s.Ledger.Size)
+		s.Digest = v.digestFrom(max(from, s.Ledger.Size-reportReach), s.Ledger.Size)
 		return err
 	})
 	return s, err
@@ -141,7 +141,7 @@ func (g *Gate) Looked(tokens int64) error {
 	})
 }
 
-func (v *visit) digestFrom(from, to int64) (Digest, error) {
+func (v *visit) digestFrom(from, to int64) Digest {
 	d := Digest{Since: v.now, Held: []ledger.Token{}}
 	oldest := from
 	for first, run := range v.stretches(callTopic, from, to) {
@@ -168,17 +168,15 @@ func (v *visit) digestFrom(from, to int64) (Digest, error) {
 			shown = append(shown, index)
 		}
 	}
+	inspector := store.Inspect(v.Tx)
 	for _, index := range slices.Backward(shown) {
-		t, err := v.TokenAt(index)
-		if err != nil {
-			return d, err
-		}
-		d.Held = append(d.Held, t)
+		d.Held = append(d.Held, inspector.At(index))
 	}
 	if d.Calls == 0 {
-		return d, nil
+		return d
 	}
-	first, err := v.TokenAt(oldest)
-	d.Since = first.Time
-	return d, err
+	if first := inspector.At(oldest); !first.Time.IsZero() {
+		d.Since = first.Time
+	}
+	return d
 }

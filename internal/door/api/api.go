@@ -181,7 +181,7 @@ func statusOf(err error) int {
 		return http.StatusBadRequest
 	case errors.Is(err, store.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, gate.ErrRefused):
+	case errors.Is(err, gate.ErrRefused), errors.As(err, new(*ledger.Fault)):
 		return http.StatusConflict
 	case store.Passing(err):
 		return http.StatusServiceUnavailable

@@ -37,10 +37,22 @@ func (r Record) Line() Line {
 // Write writes the line and its line break.
 func (l Line) Write(w io.Writer) error {
 	text, err := json.Marshal(&l, jsontext.PreserveRawStrings(true))
+	if err != nil {
+		// A damaged token is written as text, so that the rest is exported and verifying names it.
+		l.Head, l.Body = asJSON(l.Head), asJSON(l.Body)
+		text, err = json.Marshal(&l, jsontext.PreserveRawStrings(true))
+	}
 	if err == nil {
 		_, err = w.Write(append(text, '\n'))
 	}
 	return err
+}
+
+func asJSON(value jsontext.Value) jsontext.Value {
+	if value == nil || value.IsValid() {
+		return value
+	}
+	return Quote(string(value))
 }
 
 func (l Line) record() (r Record) {
@@ -181,7 +193,7 @@ func verifyReceipt(l Line, anchors Anchors) (Report, error) {
 	case r.Body == nil:
 		report.Erased = 1
 	case len(r.Salt) != saltSize || !spells([]byte(head.Digest), digest(r.Salt, r.Body)):
-		return Report{}, &Fault{ID: head.ID, Problem: "was edited: its body does not match its digest"}
+		return Report{}, &Fault{ID: head.ID, Problem: FaultBody}
 	}
 	return report, nil
 }

@@ -78,10 +78,12 @@ type Head struct {
 	Version int    `json:"version"`
 }
 
-// A Token is a head, and a body unless that was erased.
+// A Token is a head, and a body unless that was erased or fails its checks.
 type Token struct {
 	Head
 	Body *Body `json:"body"`
+	// Fault says what is wrong with a token that was changed after it was written.
+	Fault string `json:"fault,omitempty"`
 }
 
 // A Record is a token as it is stored.
@@ -93,7 +95,7 @@ type Record struct {
 	Hashes []tlog.Hash
 }
 
-// Token decodes the record.
+// Token decodes the record as it stands. What is shown or relied on goes through [Record.Inspect].
 func (r Record) Token() (Token, error) {
 	var t Token
 	if err := json.Unmarshal(r.Head, &t.Head); err != nil || r.Body == nil {

@@ -93,7 +93,7 @@ func (v *Verifier) Add(r Record) error {
 	case v.skipped:
 		return nil
 	case len(r.Hashes) == 0 || leaf != r.Hashes[0]:
-		return v.fault(index, "was edited: its head does not match its hash")
+		return v.fault(index, FaultHead)
 	case !readable || head.version != Version:
 		return v.foreign(index, r)
 	case head.index > index:
@@ -102,7 +102,7 @@ func (v *Verifier) Add(r Record) error {
 	case head.index < index:
 		return v.fault(head.index, "was repeated, in the place of token %d", index)
 	case !spells(head.parent, v.chain.last):
-		return v.fault(max(index-1, 0), "was edited: the chain breaks between it and the next token")
+		return v.fault(max(index-1, 0), FaultChain)
 	case string(head.id) != v.chain.NextID():
 		return v.fault(index, "has another token's id, %q", head.id)
 	}
@@ -151,7 +151,7 @@ func (v *Verifier) checkBody(head links, r Record) error {
 		v.erased++
 		return nil
 	case len(r.Salt) != saltSize || !spells(head.digest, digest(r.Salt, r.Body)):
-		return v.fault(head.index, "was edited: its body does not match its digest")
+		return v.fault(head.index, FaultBody)
 	case erasable:
 		return nil
 	}
@@ -236,7 +236,7 @@ func (v *Verifier) Finish(signed string) (Report, error) {
 		return Report{}, err
 	}
 	if len(v.unexplained) > 0 {
-		return Report{}, v.fault(v.unexplained[0][0], "was edited: its body is gone, and no erase token says so")
+		return Report{}, v.fault(v.unexplained[0][0], FaultRemoved)
 	}
 	if v.anchors.Key != "" && !slices.Contains(v.keys, v.anchors.Key) {
 		return Report{}, &Fault{Problem: "the ledger is not signed by the given key, but by " + v.keys[len(v.keys)-1]}

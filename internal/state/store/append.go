@@ -91,7 +91,8 @@ func (tx *Tx) Consents(from int64) (proofs []string) {
 		if index < from {
 			continue
 		}
-		if t, err := tx.TokenAt(index); err == nil && t.Body != nil { // verify names a lost token
+		r, _ := tx.record(index)
+		if t := r.Inspect(info.ID, index); t.Body != nil { // verify names a lost token
 			proofs = append(proofs, t.Body.Content.Proof)
 		}
 	}

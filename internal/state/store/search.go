@@ -138,36 +138,28 @@ func (s *Store) Search(ctx context.Context, q Search) (p Page, err error) {
 }
 
 func (p *Page) extend(tx *Tx, f Filter, limit int) error {
-	for index, r := range tx.Find(f, true) {
-		t, err := r.Token()
-		if err != nil {
-			return fmt.Errorf("token %d cannot be read; run `belay verify`: %w", index, err)
-		}
-		if p.Tokens = append(p.Tokens, t); len(p.Tokens) == limit {
-			p.Next = index
-			return nil
-		}
+	p.Tokens = append(p.Tokens, Inspect(tx).Tokens(tx.Find(f, true), limit-len(p.Tokens))...)
+	if p.Next = f.From; len(p.Tokens) == limit {
+		p.Next = p.Tokens[limit-1].Index
 	}
-	p.Next = f.From
 	return nil
 }
 
-// TokenAt returns the token at an index.
-func (tx *Tx) TokenAt(index int64) (ledger.Token, error) {
-	r, _ := tx.record(index)
-	return r.Token()
-}
-
-// Receipt returns a token with the proof that it is in the ledger.
+// Receipt returns a token with the proof that it is in the ledger. It fails with
+// a [*ledger.Fault] for a token that was changed.
 func (s *Store) Receipt(id string) (receipt ledger.Line, err error) {
 	err = s.View(func(tx *Tx) error {
-		tx.turnTo(id)
-		r, index, err := tx.Record(id)
+		t, err := provenToken(tx, id)
 		if err != nil {
 			return err
 		}
+		if t.Fault != "" {
+			return fmt.Errorf("no receipt can be given, as %w; run `belay verify`", t.Err())
+		}
+		tx.turnTo(id)
+		r, _ := tx.record(t.Index)
 		info, _ := tx.Ledger()
-		receipt, err = ledger.Receipt(r, index, info.Checkpoint, info.Key, tx)
+		receipt, err = ledger.Receipt(r, t.Index, info.Checkpoint, info.Key, tx)
 		return err
 	})
 	return receipt, err

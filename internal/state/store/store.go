@@ -53,6 +53,7 @@ type Store struct {
 	lock    *os.File
 	digests atomic.Pointer[digests]
 	bells   bells
+	erased  erasedSpans
 	// link is set on a team's daemon, and number once its ledger is known.
 	link   *link
 	number atomic.Int64

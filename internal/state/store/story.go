@@ -57,11 +57,11 @@ func (s *Store) Story(id string, reach int64) (story Story, err error) {
 
 func (tx *Tx) beginStory(id string) (story Story, err error) {
 	story = Story{Before: []ledger.Token{}, After: []ledger.Token{}}
-	if story.Token, err = tx.Token(id); err != nil {
+	if story.Token, err = provenToken(tx, id); err != nil {
 		return story, err
 	}
 	for _, id := range cmp.Or(story.Body, &ledger.Body{}).Basis.Tokens {
-		t, err := tx.Token(id)
+		t, err := provenToken(tx, id)
 		if err != nil {
 			return story, err
 		}
@@ -84,8 +84,8 @@ func (s *Store) continueStory(story *Story, in sequel, reach int64) (next int64,
 		next = min(from+page, end)
 		err = s.View(func(tx *Tx) error {
 			tx.number = in.number
-			for _, index := range tx.holding(ledger.Quote(story.ID), from, next) {
-				if t, err := tx.TokenAt(index); err == nil && t.Body != nil && slices.Contains(t.Body.Basis.Tokens, story.ID) {
+			for _, index := range tx.holding("body", ledger.Quote(story.ID), from, next) {
+				if t := Inspect(tx).At(index); t.Fault != "" || t.Body != nil && slices.Contains(t.Body.Basis.Tokens, story.ID) {
 					story.After = append(story.After, t)
 					if room--; room == 0 {
 						next = index + 1
@@ -99,12 +99,12 @@ func (s *Store) continueStory(story *Story, in sequel, reach int64) (next int64,
 	return next, err
 }
 
-// holding returns the indexes in a range whose bodies hold the bytes. The database
+// holding returns the indexes in a range whose head or body holds the bytes. The database
 // looks, since handing over each row would cost several times as much.
-func (tx *Tx) holding(text []byte, from, to int64) (indexes []int64) {
-	place := `instr(body, $3)`
+func (tx *Tx) holding(column string, text []byte, from, to int64) (indexes []int64) {
+	place := `instr(` + column + `, $3)`
 	if tx.store.Shared() {
-		place = `position($3 IN body)`
+		place = `position($3 IN ` + column + `)`
 	}
 	for row := range tx.rows(`SELECT seq FROM tokens WHERE seq >= $1 AND seq < $2 AND `+place+` > 0 ORDER BY seq`, tx.seq(from), tx.seq(to), text) {
 		var seq int64

@@ -103,13 +103,18 @@ func (tx *Tx) Record(id string) (ledger.Record, int64, error) {
 	return r, index, nil
 }
 
-// Token returns the token with the given id.
+// Token returns the token with the given id. One that does not match its hashes has a
+// fault and no body. An [Inspector] checks more, for tokens that a person is shown.
 func (tx *Tx) Token(id string) (ledger.Token, error) {
-	r, _, err := tx.Record(id)
+	r, index, err := tx.Record(id)
 	if err != nil {
 		return ledger.Token{}, err
 	}
-	return r.Token()
+	name, _, _ := ledger.ParseID(id)
+	if name == "" {
+		name = Inspect(tx).info.ID
+	}
+	return r.Inspect(name, index), nil
 }
 
 // ReadHashes makes a transaction a [tlog.HashReader] for the ledger's tree.

@@ -68,7 +68,7 @@ const page = 2048
 // Each calls fn with the tokens that the filter selects, oldest first, up to the
 // returned checkpoint. It reads them a page at a time, so that a slow fn never
 // keeps the database from tidying its write-ahead log.
-func (s *Store) Each(f Filter, fn func(ledger.Record) error) (info LedgerInfo, err error) {
+func (s *Store) Each(f Filter, fn func(ledger.Token) error) (info LedgerInfo, err error) {
 	info, err = Read(s, func(tx *Tx) LedgerInfo {
 		info, _ := tx.Ledger()
 		return info
@@ -79,15 +79,10 @@ func (s *Store) Each(f Filter, fn func(ledger.Record) error) (info LedgerInfo, e
 	}
 	for ; err == nil && f.From < end; f.From = f.To {
 		f.To = min(f.From+page, end)
-		var records []ledger.Record
-		records, err = Read(s, func(tx *Tx) (records []ledger.Record) {
-			for _, r := range tx.Find(f, false) {
-				records = append(records, r)
-			}
-			return records
-		})
-		for i := 0; i < len(records) && err == nil; i++ {
-			err = fn(records[i])
+		var tokens []ledger.Token
+		tokens, err = Read(s, func(tx *Tx) []ledger.Token { return Inspect(tx).Tokens(tx.Find(f, false), page) })
+		for i := 0; i < len(tokens) && err == nil; i++ {
+			err = fn(tokens[i])
 		}
 	}
 	return info, err

@@ -3,6 +3,7 @@
 import { get, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capital, count, link, number, score, when } from "../lib/format.js";
+import { damagedAmong } from "../ui/calls.js";
 import { line, meter, ring } from "../ui/charts.js";
 import { icon } from "../ui/icons.js";
 import { back, badge, button, card, empty, facts, heading, linkButton, toneOf, twoLines } from "../ui/parts.js";
@@ -27,6 +28,7 @@ export async function agent(visit) {
       linkButton("Its calls", link("ledger", query), "ledger"),
       button("Stop this agent", () => visit.act(() => stop(trust.agent)), { icon: "stop" }),
     ),
+    damagedAmong(tokens),
     h("div.split.aside", standing(trust), history(changes)),
     h(
       "div.split",

@@ -3,7 +3,7 @@
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capital, count, link, money, number, when } from "../lib/format.js";
-import { actorOf } from "../ui/calls.js";
+import { actorOf, damagedAmong } from "../ui/calls.js";
 import { gauge, ring } from "../ui/charts.js";
 import { badge, card, empty, facts, heading, table, twoLines } from "../ui/parts.js";
 
@@ -12,16 +12,18 @@ import { badge, card, empty, facts, heading, table, twoLines } from "../ui/parts
 /** @type {import("../lib/visit.js").Page} */
 export async function models(visit) {
   visit.staleAfter = (token) => token.body?.erin.tool === "model";
-  const [{ total, agents, tiers }, { tokens: requests }] = await Promise.all([
+  const [{ total, agents, tiers }, { tokens }] = await Promise.all([
     get("/v1/budget"),
     get("/v1/routing", { limit: 20 }),
   ]);
+  const requests = tokens.filter((token) => !token.fault);
   const spenders = (agents ?? []).map(
     (budget) => /** @type {Row} */ ([budget.agent, twoLines(budget.agent), badge(budget.earned_tier, "plain"), spending(budget)]),
   );
 
   return () => [
     heading("Models", "Each request goes to the cheapest tier that can do it, within what the agent has earned."),
+    damagedAmong(tokens),
     h(
       "div.tiles",
       tiers.map((tier) => tierCard(tier, requests)),

@@ -6,12 +6,14 @@ import { capital, link, money, score } from "../lib/format.js";
 import { live } from "../lib/live.js";
 import { act } from "../lib/visit.js";
 import { actorOf, effects, findings, quoted, tokenRows, wordOf } from "../ui/calls.js";
+import { icon } from "../ui/icons.js";
 import { back, badge, button, card, empty, facts, heading, linkButton } from "../ui/parts.js";
 import { pardon } from "./agent.js";
 
 /** @type {import("../lib/visit.js").Page} */
 export async function token(visit) {
   const story = await get("/v1/ledger/token", { id: visit.query.id });
+  if (story.fault) return () => damaged(story);
   const { id, body } = story;
   visit.staleAfter = (later) => later.body?.eraan.tokens?.includes(id);
   const dir = body?.eromheen.dir || body?.eromheen.project;
@@ -39,6 +41,21 @@ export async function token(visit) {
       { title: "Proof", note: "A receipt holds this token and its signed place in the ledger" },
       facts({ Index: String(story.index), Digest: h("code", story.digest), Parent: h("code", story.parent) }),
     ),
+  ];
+}
+
+/** @param {store.Story} story */
+function damaged({ id, fault, after }) {
+  return [
+    back("Ledger", link("ledger")),
+    heading([`Token ${id}`, badge("damaged")], "What it now holds is not what Belay recorded, so it is not shown and has no receipt."),
+    h(
+      "div.banner",
+      { "data-tone": "bad", role: "alert" },
+      icon("shield"),
+      h("p", h("b", "The ledger has been changed."), ` This token ${fault}. Verify, on the Ledger page, checks all the others.`),
+    ),
+    after.length > 0 && card({ title: "What followed" }, tokenRows(after)),
   ];
 }
 

@@ -3,7 +3,7 @@
 import { h } from "../lib/dom.js";
 import { count, link, score, when, within } from "../lib/format.js";
 import { live } from "../lib/live.js";
-import { badge, prose } from "./parts.js";
+import { badge, card, prose } from "./parts.js";
 
 /** @param {ledger.Token} token */
 export const actorOf = ({ actor, body }) => live.names.get(actor) || body?.eromheen.actor?.replace(/^jis:/, "") || actor;
@@ -12,7 +12,8 @@ export const actorOf = ({ actor, body }) => live.names.get(actor) || body?.eromh
  * Returns the word for what happened.
  * @param {ledger.Token} token
  */
-export function wordOf({ type, verdict, body }) {
+export function wordOf({ type, verdict, body, fault }) {
+  if (fault) return "damaged";
   const told = ["approval", "trust", "stop", "outcome", "task"].includes(type) && body?.erin.event;
   return (type === "decision" && verdict) || told || type;
 }
@@ -22,6 +23,7 @@ const shells = ["Bash", "Shell", "shell", "task", "run_shell_command", "exec"];
 
 /** @param {ledger.Token} token */
 function gistOf(token) {
+  if (token.fault) return h("span", `This token ${token.fault}.`);
   if (!token.body) return h("span.none", "erased");
   const { event, text = "", tool = "", trust } = token.body.erin;
   if (trust) return h("span", `${score(trust.from)} → ${score(trust.to)}`, text && `, ${text}`);
@@ -44,12 +46,21 @@ function tokenRow(token) {
       loss && h("small", would && would !== token.verdict && `Would ${would}: `, within(loss, token.body.eromheen.project)),
     ),
     h("span.who", actorOf(token)),
-    h("time", { datetime: token.time }, when(token.time)),
+    token.type && h("time", { datetime: token.time }, when(token.time)),
   );
 }
 
 /** @param {ledger.Token[]} tokens */
 export const tokenRows = (tokens) => h("div.rows", tokens.map(tokenRow));
+
+/**
+ * Lists the damaged tokens, for a page that has no other place for them.
+ * @param {ledger.Token[]} tokens
+ */
+export function damagedAmong(tokens) {
+  const damaged = tokens.filter((token) => token.fault);
+  return damaged.length > 0 && card({ title: "Damaged records", note: "This page leaves them out" }, tokenRows(damaged));
+}
 
 /** @type {(list: action.Finding[] | undefined, dir?: string) => Element[]} */
 export const findings = (list, dir) =>

@@ -11,7 +11,7 @@ import { icon } from "./icons.js";
 const tones = {
   good: "pass allow approved reward pardoned unbanned resumed restored ok succeeded full high healthy trusted signed eligible complete done A B",
   warn: "ask unanswered low degraded unknown untrusted timeout paused skipped interrupted C",
-  bad: "deny refused rejected penalty reset banned stopped failed down quarantined invalid blocked killed D",
+  bad: "deny refused rejected penalty reset banned stopped failed down quarantined invalid blocked killed damaged D",
   accent: "running dispatched medium",
 };
 

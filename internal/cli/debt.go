@@ -53,10 +53,7 @@ func (a *app) debt() *cobra.Command {
 }
 
 func (a *app) measureDebt(dir string, opts debt.Options, out string) (*debt.Result, error) {
-	opts.Home = os.Getenv("HOME")
-	if cache, err := os.UserCacheDir(); err == nil {
-		opts.Cache = filepath.Join(cache, "belay", "debt")
-	}
+	opts.Home, opts.Cache = os.Getenv("HOME"), debt.UserCache()
 	opts.Progress = func(int, string) {}
 	if file, ok := a.errOut.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		const erase = "\r\x1b[K"

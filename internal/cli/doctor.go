@@ -95,7 +95,7 @@ func (a *app) checkLedger(d *diagnosis) {
 		d.add("ledger", host.Failure, err.Error(), "")
 		return
 	}
-	d.add("ledger", host.OK, "calls can be recorded; `belay verify` checks the records", "")
+	d.add("ledger", host.OK, "calls can be recorded, the keys are in place, and every record verifies", "")
 }
 
 func (a *app) checkHosts(d *diagnosis, seen map[string]time.Time) {

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/belay-dev/belay/internal/debt"
 	"github.com/belay-dev/belay/internal/gate"
 	"github.com/belay-dev/belay/internal/remote"
 )
@@ -34,6 +37,12 @@ func (a *app) erase() *cobra.Command {
 		erased, err := remote.Erase.Call(a.ctx, a.client, e)
 		if err != nil {
 			return err
+		}
+		// The daemon deletes it too, but may have been started with another XDG_CACHE_HOME.
+		if !e.DryRun {
+			if err := os.RemoveAll(debt.UserCache()); err != nil {
+				return fmt.Errorf("the tokens are erased, but the cache of `belay debt` is not: %w", err)
+			}
 		}
 		return show(a, erased, func(erased gate.Erased) {
 			switch {

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/belay-dev/belay/internal/door/ancestry"
 	"github.com/belay-dev/belay/internal/host"
@@ -106,7 +109,19 @@ func (a *app) removeFrom(hosts []host.Host) error {
 		hosts = host.Found(m)
 	}
 	change := func(h host.Host) (host.Change, error) { return h.Remove(a.ctx, m) }
-	return a.changeHosts(hosts, change, "hooks removed from", "no hooks of Belay's in", "The ledger is kept, in "+a.places.State+".")
+	return a.changeHosts(hosts, change, "hooks removed from", "no hooks of Belay's in", leftBehind(a.places.State))
+}
+
+// leftBehind says what removal keeps, and how to delete it.
+func leftBehind(state string) string {
+	snapshots := filepath.Join(state, "snapshots")
+	quoted, err := syntax.Quote(snapshots, syntax.LangPOSIX)
+	if err != nil {
+		quoted = strconv.Quote(snapshots)
+	}
+	return "The ledger is kept, in " + state + ".\n" +
+		"So are the snapshots that `belay undo` uses. They hold copies of your files, including secrets such as .env.\n" +
+		"To delete them, once no host is guarded:\n  belay shutdown && rm -rf " + quoted
 }
 
 // changeHosts changes each host that it can, and reports on them all.

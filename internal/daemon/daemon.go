@@ -49,7 +49,7 @@ func Run(ctx context.Context, places wire.Places, ready func() error) (err error
 		return err
 	}
 	meter := newMeter(places)
-	g, err := openGate(places, cfg, programs, meter.note)
+	g, err := openGate(places, cfg, programs, meter)
 	if err != nil {
 		return err
 	}
@@ -109,9 +109,9 @@ func ownPrograms() (programs []string) {
 	return programs
 }
 
-func openGate(places wire.Places, cfg *config.Config, programs []string, onWork func(string)) (*gate.Gate, error) {
+func openGate(places wire.Places, cfg *config.Config, programs []string, meter *meter) (*gate.Gate, error) {
 	options := gate.Options{
-		State: places.State, Config: cfg, Home: places.Home, Release: release.Version(), OnWork: onWork,
+		State: places.State, Config: cfg, Home: places.Home, Release: release.Version(), OnWork: meter.note, Caches: meter.caches(),
 		Contract: filepath.Join(places.Config, config.ContractFile),
 		Own:      action.Own{Dirs: []string{places.Config, places.Sockets()}, Programs: programs, PID: os.Getpid()},
 	}

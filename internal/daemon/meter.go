@@ -174,3 +174,6 @@ func involves(f debt.Finding, files []string) bool {
 		return found || i < len(files) && strings.HasPrefix(files[i], dir)
 	})
 }
+
+// caches returns the daemon's cache of what it has measured, and that of `belay debt`.
+func (m *meter) caches() gate.Caches { return gate.Caches{m.options.Cache, debt.UserCache()} }

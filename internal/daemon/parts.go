@@ -39,7 +39,7 @@ func assemble(ctx context.Context, places wire.Places, cfg *config.Config, g *ga
 	door := &api.Door{
 		Gate: g, Hosts: hosts, Models: models.Open(ctx, g, cfg.Models), Console: console.New(ctx, time.Now, g.NoteConsole),
 		Grid: grid.New(g.Store()), Node: federation.New(g.Store()),
-		Env: append(action.Env{"HOME=" + places.Home}, os.Environ()...), Debt: meter.options,
+		Env: append(action.Env{"HOME=" + places.Home}, os.Environ()...), Debt: meter.options, Caches: meter.caches(),
 	}
 	tcp := &port{ctx: ctx, settings: cfg.Server, door: door}
 	door.Listen = tcp.open

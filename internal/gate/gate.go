@@ -51,6 +51,8 @@ type Options struct {
 	Own action.Own
 	// Contract is the path of the trust contract, which need not exist.
 	Contract string
+	// Caches are removed when another daemon of the team erases this one's tokens.
+	Caches Caches
 	// Release names this build, and so the built-in rules.
 	Release string
 	// Now is the clock. The default is time.Now.

@@ -61,6 +61,9 @@ func (g *Gate) followTeam(recorded bool) (leave func()) {
 				recorded = err == nil
 			}
 			if err == nil {
+				err = removeCachesIfErased(g.store, g.options.Caches)
+			}
+			if err == nil {
 				err = g.finishErasures()
 			}
 			if err != nil && !store.Passing(err) {

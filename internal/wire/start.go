@@ -11,7 +11,7 @@ import (
 // inherited lists the variables that the daemon keeps. The rest of a host's
 // environment, with its keys and tokens, stays behind.
 var inherited = []string{
-	"HOME", "USER", "TMPDIR", "BELAY_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME",
+	"HOME", "USER", "TMPDIR", "BELAY_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME",
 	"XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY",
 	"PGPASSWORD", "PGPASSFILE",
 }

@@ -59,6 +59,8 @@ type Door struct {
 	// Env is where the hosts' skills are looked for, and Debt how drift is measured.
 	Env  action.Env
 	Debt debt.Options
+	// Caches are removed by every erasure.
+	Caches gate.Caches
 
 	verifier chore[ledger.Report]
 	survey   survey

@@ -3,8 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"os"
 	"time"
 
 	"github.com/belay-dev/belay/internal/action"
@@ -72,13 +70,12 @@ func (d *Door) routes(r *router) {
 	})
 }
 
-// erase also drops what was cached of repositories, which may have lost the text since.
 func (d *Door) erase(e gate.Erasure) (gate.Erased, error) {
 	erased, err := d.Tasks.Erase(e)
 	if err != nil || e.DryRun {
 		return erased, err
 	}
-	return erased, os.RemoveAll(d.Debt.Cache)
+	return erased, d.Caches.Remove()
 }
 
 func (d *Door) daemon(_ context.Context, p principal, _ remote.None) (remote.DaemonInfo, error) {

@@ -141,7 +141,7 @@ func (tx *Tx) openLedger() {
 	}
 	private, err := os.ReadFile(tx.store.keyPath(info.Key))
 	if err == nil {
-		tx.tip.signer, err = note.NewSigner(string(private))
+		tx.tip.signer, err = signerOf(private, info.Key)
 	}
 	if err != nil {
 		tx.ok(fmt.Errorf("cannot read the ledger's key; restore it from a backup, or move %s aside to start anew: %w", tx.store.dir, err))

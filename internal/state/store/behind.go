@@ -120,6 +120,7 @@ func (s *Store) committed(checkpoint string) {
 		s.lagging.Stop()
 		s.journal.Rewind()
 	}
+	s.stamps = stampSQLite(s)
 	s.toWitness(checkpoint)
 }
 

@@ -110,11 +110,14 @@ func (s *Store) commit(batch []*job) (failed int, err error) {
 	if err := s.link.check(); err != nil {
 		return -1, err
 	}
-	if s.displaced != nil && batch[0].fn != nil {
-		return 0, s.displaced
-	}
 	s.desk.Lock()
 	defer s.desk.Unlock()
+	if s.displaced == nil {
+		s.displaced = checkUndisturbed(s)
+	}
+	if update := slices.IndexFunc(batch, func(j *job) bool { return j.fn != nil }); update >= 0 && s.displaced != nil {
+		return update, s.displaced
+	}
 	fresh := s.writer == nil
 	if fresh {
 		if err := s.connectWriter(); err != nil {
@@ -216,5 +219,6 @@ func (s *Store) Purge() error {
 	if err := s.journal.Wipe(); err != nil {
 		return s.explain(err)
 	}
+	defer func() { s.stamps = stampSQLite(s) }()
 	return s.explain(s.dialect.purge(s.writer.Conn))
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -46,13 +45,15 @@ func (s *Store) loadSecret() error {
 	return err
 }
 
+// secretMark names a digest of itself, by which the key is recognised.
+const secretMark = "digest key"
+
 // checkSecret fails if the key of all digests is not the one that the state began with.
 func (tx *Tx) checkSecret() error {
-	const name = "digest key"
-	s, sum := tx.store, tx.store.Digest(name)
-	switch Mark[[16]byte](tx, name) {
+	s, sum := tx.store, tx.store.Digest(secretMark)
+	switch Mark[[16]byte](tx, secretMark) {
 	case [16]byte{}:
-		tx.PutMark(name, sum)
+		tx.PutMark(secretMark, sum)
 	case sum:
 	default:
 		return fmt.Errorf("%s is damaged; restore it from a backup, or move %s aside to start anew", s.path(secretFile), s.dir)
@@ -117,9 +118,12 @@ func (s *Store) toWitness(checkpoint string) {
 func (s *Store) updateWitness() {
 	s.filing.Lock()
 	defer s.filing.Unlock()
-	moved := s.checkHeld()
 	s.turn <- struct{}{}
-	s.witness, s.displaced = nil, cmp.Or(s.displaced, moved)
+	s.desk.Lock()
+	if s.witness = nil; s.displaced == nil {
+		s.displaced = checkUndisturbed(s)
+	}
+	s.desk.Unlock()
 	over, checkpoint := s.closed || s.displaced != nil, s.stored
 	<-s.turn
 	if over {
@@ -151,7 +155,7 @@ func (s *Store) checkHeld() error {
 	for _, held := range s.held {
 		path := s.path(held.Name())
 		if now, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(held, now) {
-			return fmt.Errorf("%s was removed or replaced while Belay ran; run `belay shutdown`", path)
+			return replaced(path)
 		}
 	}
 	return nil

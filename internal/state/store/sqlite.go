@@ -144,20 +144,6 @@ func purgeSQLite(conn *sql.Conn) error {
 	return nil
 }
 
-// Check reads every page of a SQLite database, and fails if one is damaged.
-func (s *Store) Check() error {
-	if s.Shared() {
-		return nil
-	}
-	return s.View(func(tx *Tx) error {
-		var found string
-		if tx.scan([]any{&found}, `PRAGMA quick_check(1)`) && found != "ok" {
-			tx.ok(sqlite3.CORRUPT)
-		}
-		return nil
-	})
-}
-
 func (s *Store) isFull(err error) bool {
 	return errors.Is(err, sqlite3.FULL) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) ||
 		errors.Is(err, sqlite3.IOERR) && freeSpace(s.dir) < indexSize // SQLite does not say why it has no index

@@ -87,6 +87,7 @@ type Store struct {
 	closed  bool
 	// displaced is set once a file that it writes is no longer the state's.
 	displaced error
+	stamps    sqliteStamps
 
 	// desk guards the fields below it. A writer takes it after turn.
 	desk   sync.Mutex
@@ -129,6 +130,9 @@ func lockState(dir string, d dialect, connect func(dir string) (*sql.DB, error))
 			return nil, fmt.Errorf("%s: %w", dir, ErrLocked)
 		}
 		return nil, err
+	}
+	if err := hideFromGit(dir); err != nil {
+		return nil, errors.Join(err, lock.Close())
 	}
 	db, err := connect(dir)
 	if err != nil {
@@ -200,7 +204,7 @@ func (s *Store) Close() error {
 		err = errors.Join(s.explain(err), s.journal.Close())
 	}
 	if s.witness != nil {
-		if s.witness.Stop(); s.checkHeld() == nil {
+		if s.witness.Stop(); s.displaced == nil && s.checkHeld() == nil {
 			err = errors.Join(err, s.writeWitness(s.stored))
 		}
 	}

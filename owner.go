@@ -7,13 +7,14 @@ import (
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/gate"
 	"github.com/belay-dev/belay/internal/remote"
+	"github.com/belay-dev/belay/internal/state/stops"
 )
 
 // Stop refuses every later call of the named agent, or with an empty name of all
 // agents, until [Belay.Resume]. A program that is not the owner stops only itself.
 func (b *Belay) Stop(ctx context.Context, agent, reason string) error {
 	_, err := send(ctx, b, remote.Stop, remote.StopRequest{Agent: agent, Reason: reason}, func(g *gate.Gate) (remote.Stopped, error) {
-		stop, err := g.Stop(agent, reason, false)
+		stop, err := g.Stop(stops.Request{Name: agent, Reason: reason})
 		return remote.Stopped{Stop: stop}, err
 	})
 	return err

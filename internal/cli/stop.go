@@ -13,12 +13,15 @@ import (
 func (a *app) stop() *cobra.Command {
 	var reason string
 	cmd := command("stop [AGENT]", "Refuse every later call of one agent or host, or of all", 0, 1, func(args []string) error {
-		stopped, err := call(a, remote.Stop, remote.StopRequest{Agent: first(args), Reason: reason})
+		stopped, err := sendStop(a, remote.StopRequest{Agent: first(args), Reason: reason})
 		if err != nil {
 			return err
 		}
 		err = show(a, stopped, func(s remote.Stopped) {
 			a.say("Stopped %s. Every call is refused until `belay resume`.", s.Whom)
+			if s.Unrecorded != "" {
+				a.say("The stop is not in the ledger yet (%s). It holds on this machine, and is recorded before any call can pass.", s.Unrecorded)
+			}
 			for _, e := range s.Ended {
 				a.say("Ended: %s (%s, %s).", e.Agent, e.Program, processes(e.Processes))
 				if !e.Complete {
@@ -29,6 +32,9 @@ func (a *app) stop() *cobra.Command {
 		})
 		if err == nil && stopped.Early {
 			return errors.New("NO RUNNING AGENT WAS STOPPED, as none has that name; `belay stop` alone stops them all, and `belay trust` lists them")
+		}
+		if err == nil && stopped.Unrecorded != "" && len(args) > 0 && len(stopped.Ended)+len(stopped.Running) == 0 {
+			return errors.New("THE NAME COULD NOT BE CHECKED, and no running agent is known by it; `belay stop` alone stops them all")
 		}
 		return err
 	})

@@ -40,13 +40,19 @@ func Detach(places wire.Places) (ready func() error) {
 // endTime is how long a daemon gets to answer, and then to end, before it is killed.
 const endTime = 3 * time.Second
 
+// LastProcess returns the daemon that was started last, or the zero ID if that has ended.
+func LastProcess(places wire.Places) (daemon process.ID) {
+	text, _ := os.ReadFile(places.PIDFile())
+	if json.Unmarshal(text, &daemon) != nil || !daemon.Alive() {
+		return process.ID{}
+	}
+	return daemon
+}
+
 // End ends the daemon, by force if it does not answer, and returns once it has
 // gone. It reports whether one was running.
 func End(ctx context.Context, places wire.Places) (ran bool, err error) {
-	var daemon process.ID
-	if text, err := os.ReadFile(places.PIDFile()); err == nil {
-		_ = json.Unmarshal(text, &daemon) // an unreadable file names no process
-	}
+	daemon := LastProcess(places)
 	asking, cancel := context.WithTimeout(ctx, endTime)
 	defer cancel()
 	info, err := remote.Shutdown.Call(asking, remote.Local(places, false), remote.None{})

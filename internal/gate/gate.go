@@ -94,6 +94,7 @@ func Open(options Options) (*Gate, error) {
 		options.Now = time.Now
 	}
 	g := &Gate{options: options, config: options.Config, large: make(chan struct{}, maxLarge), leave: func() {}}
+	g.unwritten.state = options.State
 	var err error
 	if g.firewall, err = firewall.New(g.config, options.Release); err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/state/stops"
 	"github.com/belay-dev/belay/internal/testenv"
 )
 
@@ -48,7 +49,7 @@ func TestOnlyTheSameCallRidesOnAHooksVerdict(t *testing.T) {
 		"has its result":  {"drop_database", func(h *handing) { h.must(h.gate.Report(h.Context(), &action.Result{Call: h.call})) }, false},
 		"turn ended":      {"drop_database", func(h *handing) { h.must(h.gate.EndTurn(h.Context(), &h.call.Caller, "")) }, false},
 		"refused":         {"drop_database", func(h *handing) { h.must(h.gate.Answer([]string{h.asked.ID}, false, "")) }, false},
-		"stopped":         {"get_item", func(h *handing) { h.must(h.gate.Stop("", "", false)) }, false},
+		"stopped":         {"get_item", func(h *handing) { h.must(h.gate.Stop(stops.Request{})) }, false},
 		"now destructive": {"tidy", func(h *handing) { h.relay.Destructive = true }, false},
 		"withheld": {"get_item", func(h *handing) {
 			h.must(h.gate.Pin(Listing{Server: "shop", Tools: []json.RawMessage{[]byte(`{"name":"get_item"}`)}}))

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,24 +11,33 @@ import (
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/judge/trust"
 	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/state/stops"
 	"github.com/belay-dev/belay/internal/state/store"
 )
 
 // stopped returns the finding of a stop that holds the call, if one does.
 func (v *visit) stopped(call *action.Call) (finding action.Finding, ok bool) {
 	for _, d := range only(store.Stop, v.directives) {
-		finding = action.Finding{Rule: RuleStopped, Answer: action.Deny, Source: d.ID}
 		if d.Scope != store.SessionScope(v.session.ID) {
-			finding.Loss = "The person has stopped " + v.whom(d.Scope) + ", and every call is refused until they run `belay resume`."
-			finding.Safer = "End your turn, and say that you were stopped."
+			finding = stoppedFinding(v.whom(d.Scope))
+			finding.Source = d.ID
 			return finding, true
 		}
+		finding = action.Finding{Rule: RuleStopped, Answer: action.Deny, Source: d.ID}
 		// The agent may still answer the person who told it to stop.
 		ok = call.Kind != action.Message || call.To != ""
 		finding.Loss = "The person told you to stop, and has not said to go on."
 		finding.Safer = "Say that you have stopped and why, and ask what they want next."
 	}
 	return finding, ok
+}
+
+func stoppedFinding(whom string) action.Finding {
+	return action.Finding{
+		Rule: RuleStopped, Answer: action.Deny,
+		Loss:  "The person has stopped " + whom + ", and every call is refused until they run `belay resume`.",
+		Safer: "End your turn, and say that you were stopped.",
+	}
 }
 
 // A State says who a caller is, and whether it may act at all.
@@ -58,6 +68,12 @@ func (g *Gate) StateOf(c *action.Caller) (state State, err error) {
 		}
 		return nil
 	})
+	unrecorded, _, _ := g.unwritten.list() // every call is refused if they cannot be read
+	for _, r := range unrecorded {
+		if r.Covers(*c, state.Agent) {
+			return stoppedState(r, cmp.Or(state.Agent, c.Agent, c.Host)), nil
+		}
+	}
 	return state, err
 }
 
@@ -141,6 +157,9 @@ type Stop struct {
 	Since time.Time `json:"since"`
 	// Early reports that no agent of that name has called yet, so it may be a slip.
 	Early bool `json:"early,omitempty"`
+	// Unrecorded says why the stop is not yet in the database. Until it is, it has
+	// no ID, and holds on this machine only.
+	Unrecorded string `json:"unrecorded,omitempty"`
 }
 
 func (v *visit) stopOf(d *store.Directive) Stop {
@@ -148,25 +167,27 @@ func (v *visit) stopOf(d *store.Directive) Stop {
 }
 
 // Stop refuses every later call of the named agent or host, or of everyone.
-// No call passes once it has returned. byItself says that the agent asked for it.
-func (g *Gate) Stop(name, reason string, byItself bool) (stop Stop, err error) {
-	err = g.update(func(v *visit) (err error) {
-		stop, err = v.stop(name, stopWish{reason, byItself})
-		return err
+// No call passes once it has returned, even if the database is down.
+func (g *Gate) Stop(r stops.Request) (stop Stop, err error) {
+	var refused error
+	err = g.update(func(v *visit) error {
+		stop, refused = v.stop(r)
+		return refused
 	})
-	if _, broken := errors.AsType[*store.DiskError](err); broken {
-		g.unwritten.add(name, stopWish{reason, byItself})
-		err = fmt.Errorf("the stop holds only while this daemon runs, until it can be recorded: %w", err)
+	if err == nil || errors.Is(err, refused) {
+		return stop, err
 	}
-	return stop, err
+	defer g.store.Wake(changedBell)
+	r.Reason = excerpt(r.Reason, maxText)
+	return g.unwritten.hold(r, err)
 }
 
-type stopWish struct {
-	reason   string
-	byItself bool
-}
-
-func (v *visit) stop(name string, wish stopWish) (Stop, error) {
+func (v *visit) stop(r stops.Request) (Stop, error) {
+	name := r.Name
+	if r.Self != nil {
+		v.meet(r.Self)
+		name, v.session = v.agent.Name, nil
+	}
 	scope, err := v.scopeFor(name)
 	if err != nil {
 		return Stop{}, err
@@ -176,13 +197,10 @@ func (v *visit) stop(name string, wish stopWish) (Stop, error) {
 			return v.stopOf(d), nil
 		}
 	}
-	if wish.byItself {
-		v.agent = v.AgentNamed(name)
-	}
 	d := &store.Directive{Kind: store.Stop, Scope: scope}
 	v.give(d, ledger.Entry{Type: ledger.Stop, Body: ledger.Body{
 		Content: ledger.Content{Event: "stopped", Text: v.whom(scope)},
-		Intent:  ledger.Intent{Reason: wish.reason},
+		Intent:  ledger.Intent{Reason: r.Reason},
 	}})
 	return v.stopOf(d), nil
 }

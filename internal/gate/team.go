@@ -55,8 +55,8 @@ func (g *Gate) followTeam(recorded bool) (leave func()) {
 	following.Go(func() {
 		for ctx.Err() == nil {
 			rung := g.store.Rung(store.ErasureBell)
-			var err error
-			if !recorded {
+			err := g.writeStops()
+			if err == nil && !recorded {
 				err = g.update(g.recordConfig)
 				recorded = err == nil
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/config"
 	"github.com/belay-dev/belay/internal/gate"
+	"github.com/belay-dev/belay/internal/state/stops"
 	"github.com/belay-dev/belay/internal/state/store"
 	"github.com/belay-dev/belay/internal/testenv"
 	"github.com/belay-dev/belay/internal/testenv/postgres"
@@ -93,7 +94,7 @@ func TestWatchOutlastsAnOutage(t *testing.T) {
 		state, err := r.Watch(t.Context(), &r.caller, time.Time{})
 		halted <- err == nil && state.Halt != nil
 	}()
-	other.must(other.Stop("", "", false))
+	other.must(other.Stop(stops.Request{}))
 	wire.Set(postgres.Sound)
 	if !<-halted {
 		t.Error("the watch missed the stop")

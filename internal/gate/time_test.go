@@ -13,6 +13,7 @@ import (
 	"github.com/belay-dev/belay/internal/config"
 	"github.com/belay-dev/belay/internal/gate"
 	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/state/stops"
 	"github.com/belay-dev/belay/internal/testenv"
 )
 
@@ -134,7 +135,7 @@ func TestHoldEndsWithThePersonsWord(t *testing.T) {
 		"grant": {func(r *rig, _ string, _ func()) {
 			r.must(r.Grant(gate.Grant{Op: action.Delete, Until: r.now().Add(time.Hour)}))
 		}, action.Allow},
-		"stop":    {func(r *rig, _ string, _ func()) { r.must(r.Stop("", "", false)) }, action.Deny},
+		"stop":    {func(r *rig, _ string, _ func()) { r.must(r.Stop(stops.Request{})) }, action.Deny},
 		"close":   {func(r *rig, _ string, _ func()) { r.must(nil, r.Close()) }, action.Deny},
 		"silence": {func(_ *rig, _ string, giveUp func()) { giveUp() }, action.Deny},
 	} {
@@ -207,7 +208,7 @@ func TestAClockThatWasFarAheadDoesNoLastingHarm(t *testing.T) {
 			t.Fatalf("%s earned nothing", command)
 		}
 	}
-	r.must(r.Stop("other", "", false))
+	r.must(r.Stop(stops.Request{Name: "other"}))
 	r.wait(leap)
 	earns("rm -rf notes")
 	r.wait(-leap)

@@ -33,6 +33,7 @@ type visit struct {
 
 // view runs fn on the state as it stands.
 func (g *Gate) view(fn func(*visit) error) error {
+	_ = g.writeStops() // a state that cannot be written can still be read
 	return g.store.View(func(tx *store.Tx) error { return fn(&visit{Tx: tx, gate: g, now: tx.Now()}) })
 }
 

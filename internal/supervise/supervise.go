@@ -106,7 +106,7 @@ func (j Job) Run(ctx context.Context) (out Outcome, err error) {
 	}
 	out.Started = true
 	out.Status, err = wait(child)
-	out.Halt = halt()
+	out.Halt = halt(gate.UnrecordedState(j.Places.State, j.caller(l), state.Agent))
 
 	var endErr error
 	if mayHaveStrays() {
@@ -167,8 +167,9 @@ func ask[In, Out any](ctx context.Context, daemon *remote.Client, route remote.R
 
 // watch has the daemon end the agent when it is halted. It also keeps a daemon
 // running, which a confined hook could not start. The function that it returns
-// stops watching, and returns the halt if there is one.
-func watch(ctx context.Context, daemon *remote.Client) (halt func() *action.Finding) {
+// stops watching, and returns the halt if there is one. It is given what is known
+// without the daemon, which may be down.
+func watch(ctx context.Context, daemon *remote.Client) (halt func(known gate.State) *action.Finding) {
 	watching, cancel := context.WithCancel(ctx)
 	var state gate.State
 	var watcher sync.WaitGroup
@@ -180,9 +181,11 @@ func watch(ctx context.Context, daemon *remote.Client) (halt func() *action.Find
 			}
 		}
 	})
-	return func() *action.Finding {
+	return func(now gate.State) *action.Finding {
 		// The agent may be gone before the daemon has said why.
-		now, _ := ask(ctx, daemon, remote.Supervised, remote.Wait{})
+		if !now.Ends {
+			now, _ = ask(ctx, daemon, remote.Supervised, remote.Wait{})
+		}
 		cancel()
 		watcher.Wait()
 		for _, s := range []gate.State{state, now} {

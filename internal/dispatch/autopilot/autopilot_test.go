@@ -17,6 +17,7 @@ import (
 	"github.com/belay-dev/belay/internal/debt"
 	"github.com/belay-dev/belay/internal/gate"
 	"github.com/belay-dev/belay/internal/remote"
+	"github.com/belay-dev/belay/internal/state/stops"
 	"github.com/belay-dev/belay/internal/state/store"
 	"github.com/belay-dev/belay/internal/testenv"
 )
@@ -276,7 +277,7 @@ func TestDisablingEndsTheRun(t *testing.T) {
 func TestObstacles(t *testing.T) {
 	for words, obstruct := range map[string]func(*rig){
 		"stopped": func(r *rig) {
-			_, err := r.options.Gate.Stop("", "", false)
+			_, err := r.options.Gate.Stop(stops.Request{})
 			r.must(err)
 		},
 		"budget": func(r *rig) {

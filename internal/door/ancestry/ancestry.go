@@ -27,6 +27,8 @@ type Host struct {
 	Program string `json:"program"`
 	// Caller is who it last spoke for.
 	Caller action.Caller `json:"caller"`
+	// Agent is the name of a supervised agent, by which it can be stopped without the database.
+	Agent string `json:"agent,omitempty"`
 	// Nested reports that another guarded agent started it.
 	Nested bool `json:"nested,omitempty"`
 	// Speaks reports that it asked to be guarded, and that it speaks to the API

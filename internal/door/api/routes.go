@@ -132,31 +132,6 @@ func (d *Door) own(p principal, name string) (string, error) {
 	return state.Agent, err
 }
 
-func (d *Door) stop(_ context.Context, p principal, in remote.StopRequest) (out remote.Stopped, err error) {
-	name, err := d.own(p, in.Agent)
-	if err != nil {
-		return out, err
-	}
-	d.stopping.RLock()
-	defer d.stopping.RUnlock()
-	if out.Stop, err = d.Gate.Stop(name, in.Reason, p.agent != nil); err != nil {
-		return out, err
-	}
-	if out.Ended, out.Running, err = d.endHalted(); err != nil {
-		return out, fmt.Errorf("calls are refused, but processes may still run: %w", err)
-	}
-	if p.token {
-		return remote.Stopped{Stop: out.Stop, Running: []remote.Running{}}, nil // the processes may be other agents'
-	}
-	running, err := d.running()
-	for _, host := range running {
-		if host.Halted && !host.Supervised {
-			out.Running = append(out.Running, host)
-		}
-	}
-	return out, err
-}
-
 func (d *Door) trust(_ context.Context, p principal, in remote.Who) (gate.Trust, error) {
 	// The user's own processes can read the whole ledger in any case.
 	if !p.token && in.Agent != "" {

@@ -3,18 +3,15 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"runtime"
-	"sync"
-	"syscall"
 	"time"
 
 	"github.com/belay-dev/belay/internal/door/ancestry"
 	"github.com/belay-dev/belay/internal/gate"
 	"github.com/belay-dev/belay/internal/process"
 	"github.com/belay-dev/belay/internal/remote"
+	"github.com/belay-dev/belay/internal/supervise"
 )
 
 // recheck is how soon a host is found that joins a supervised agent while it is
@@ -51,7 +48,7 @@ func (d *Door) supervise(ctx context.Context, p principal, in remote.Supervision
 			return state, err
 		}
 	}
-	return state, d.Hosts.Guard(ancestry.Host{ID: p.process.ID, Program: in.Program, Caller: in.Caller, Nested: nested, Child: child.ID, Room: in.Room || p.inRoom})
+	return state, d.Hosts.Guard(ancestry.Host{ID: p.process.ID, Program: in.Program, Caller: in.Caller, Agent: state.Agent, Nested: nested, Child: child.ID, Room: in.Room || p.inRoom})
 }
 
 // supervised ends the agent here, and not in its supervisor, which may be
@@ -70,7 +67,7 @@ func (d *Door) supervised(ctx context.Context, p principal, in remote.Wait) (gat
 			return state, err
 		}
 		if state.Ends {
-			_, _, err := endTree(supervisor)
+			_, _, err := supervise.EndTree(supervisor, os.Getpid())
 			return state, err
 		}
 		select {
@@ -100,45 +97,4 @@ func (d *Door) treeState(supervisor ancestry.Host) (gate.State, error) {
 		}
 	}
 	return d.Gate.StateOf(&supervisor.Caller)
-}
-
-func endTree(supervisor ancestry.Host) (ended int, left []process.Process, err error) {
-	defer supervisor.Signal(syscall.SIGCONT)
-	// A supervisor that had to start the daemon is its parent.
-	return process.EndBelow(supervisor.ID, os.Getpid())
-}
-
-// endHalted ends the supervised agents that are halted, all at once. It returns
-// them, and their processes that would not end.
-func (d *Door) endHalted() (ended []remote.Ended, running []remote.Running, failed error) {
-	ended, running = []remote.Ended{}, []remote.Running{}
-	var (
-		trees sync.WaitGroup
-		mu    sync.Mutex
-	)
-	for _, host := range d.Hosts.Running() {
-		if !host.Supervises() {
-			continue
-		}
-		trees.Go(func() {
-			var (
-				count int
-				left  []process.Process
-			)
-			state, err := d.treeState(host)
-			if state.Ends {
-				count, left, err = endTree(host)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			if failed = errors.Join(failed, err); count > 0 {
-				ended = append(ended, remote.Ended{Agent: state.Agent, Program: host.Program, Processes: count, Complete: runtime.GOOS == "linux"})
-			}
-			for _, p := range left {
-				running = append(running, remote.Running{PID: p.PID, Program: p.Name, Agent: state.Agent, Halted: true, Supervised: true})
-			}
-		})
-	}
-	trees.Wait()
-	return ended, running, failed
 }

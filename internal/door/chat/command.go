@@ -8,6 +8,7 @@ import (
 
 	"github.com/belay-dev/belay/internal/dispatch/task"
 	"github.com/belay-dev/belay/internal/gate"
+	"github.com/belay-dev/belay/internal/state/stops"
 	"github.com/belay-dev/belay/internal/state/store"
 )
 
@@ -96,7 +97,7 @@ func (s *speaker) stop(r request, name string) reply {
 	if !slices.ContainsFunc(agents, func(a gate.Trust) bool { return a.Agent == name || a.Host == name }) {
 		name = ""
 	}
-	stop, err := s.Gate.Stop(name, "by "+r.by, false)
+	stop, err := s.Gate.Stop(stops.Request{Name: name, Reason: "by " + r.by})
 	if err != nil {
 		return failure(err)
 	}

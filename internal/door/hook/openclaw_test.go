@@ -6,6 +6,8 @@ import (
 	"maps"
 	"strings"
 	"testing"
+
+	"github.com/belay-dev/belay/internal/state/stops"
 )
 
 // tell sends an event as the plugin does.
@@ -119,7 +121,7 @@ func TestOpenClawsReplies(t *testing.T) {
 	if r := s.must("watch", nil); r.Halt {
 		t.Error("an agent that was told to stop may still answer")
 	}
-	if _, err := s.door.Gate.Stop("", "", false); err != nil {
+	if _, err := s.door.Gate.Stop(stops.Request{}); err != nil {
 		t.Fatal(err)
 	}
 	if r := s.must("message_sending", reply); !strings.HasPrefix(r.Texts[0], "Belay refuses") || !s.must("watch", nil).Halt {

@@ -19,6 +19,9 @@ func (tx *Tx) Ring(b Bell) {
 	}
 }
 
+// Wake rings a bell on this daemon alone, for a change that is not in the database.
+func (s *Store) Wake(b Bell) { s.bells.ring(b) }
+
 // Rung returns a channel that is closed when the bell next rings. Take it before
 // looking at the state. Every bell also rings when a lost database is back, and
 // when the store is closed.

@@ -218,8 +218,8 @@ func (s *Store) Close() error {
 	s.dropWriter()
 	s.desk.Unlock()
 	s.link.close()
-	s.bells.ringAll()
 	err = errors.Join(err, s.db.Close())
+	s.bells.ringAll() // only now, or one who wakes could read once more and wait for good
 	if s.lock != nil {
 		err = errors.Join(err, s.lock.Close())
 	}

@@ -22,20 +22,36 @@ func (sh *shell) code(c program.Code, args []string, input string) string {
 	if c.Stdin && c.Language == "shell" {
 		return sh.spawn(slices.Concat(args[:1], c.Args)).pipedScript(input)
 	}
+	c.File = sh.entryPoint(c.File, c.Language)
 	sub := sh.spawn(slices.Concat([]string{cmp.Or(c.File, args[0])}, c.Args))
 	source := c.Source
 	switch {
 	case c.Stdin:
 		source, input = sh.filled(input), ""
 	case c.File != "":
-		source = sub.load(c.File, c.Language, input)
+		return sub.codeFile(c, input)
 	}
 	return sub.interpret(c, source, input)
 }
 
-// load returns the source in a file, or a hole. Of the files that were there
-// before the session, only shell scripts, queries and a skill's are read.
-func (sh *shell) load(name, language, input string) string {
+// codeFile follows source that is in a file.
+func (sh *shell) codeFile(c program.Code, input string) (output string) {
+	source := sh.load(c.File, input)
+	_, piped := descriptor(c.File)
+	file := sh.resolve(sh.glob(c.File)[0], true)
+	if piped || sh.body == nil && (!script.Knows(c.Language) || !known(source) || sh.authored(file) || sh.ofSkill(file)) {
+		return sh.interpret(c, source, input)
+	}
+	if script.Knows(c.Language) && c.Language != "awk" {
+		sh.emit(action.Effect{Op: action.Run, Target: c.File})
+	}
+	sh.enter(file, c.File)
+	sh.bounded(func() { output = sh.interpret(c, source, input) })
+	return output
+}
+
+// load returns the source in a file, or a hole.
+func (sh *shell) load(name, input string) string {
 	if fd, ok := descriptor(name); ok {
 		if ch := sh.descriptor(sh.fds, fd); fd != "0" && ch != nil {
 			return ch.text
@@ -47,7 +63,7 @@ func (sh *shell) load(name, language, input string) string {
 	if sh.local() && sh.downloaded(file) {
 		return sh.add(hole{label: sh.places.Show(file), taint: fetched})
 	}
-	if sh.local() && (changed || sh.ofSkill(file) || sh.readable(file) && (!script.Knows(language) || sh.sessionMade(file))) {
+	if sh.local() && (changed || sh.ofSkill(file) || sh.readable(file)) {
 		if source, ok := sh.disk.Text(file, maxScript); ok {
 			sh.stored = !changed || entry.Source != ""
 			return source
@@ -117,7 +133,7 @@ func (sh *shell) source(args []string, input string) string {
 	}
 	params, stored := sh.params, sh.stored
 	defer func() { sh.params, sh.stored = params, stored }()
-	source := sh.load(args[0], "shell", input)
+	source := sh.load(args[0], input)
 	if _, piped := descriptor(args[0]); !piped && !stored && opensWithHole(source) && sh.readable(sh.resolve(args[0], true)) {
 		sh.unsettle()
 	}
@@ -129,19 +145,6 @@ func (sh *shell) source(args []string, input string) string {
 		sh.left = 0
 	}
 	return output
-}
-
-// execute follows a file that is run as a program, by its first line.
-func (sh *shell) execute(file string, args []string, input string) string {
-	language := "shell"
-	text, _ := sh.disk.Text(file, maxScript)
-	if line, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(line, "#!") {
-		words := slices.DeleteFunc(strings.Fields(line[2:]), func(word string) bool { return path.Base(word) == "env" || word[0] == '-' })
-		if len(words) > 0 && !strings.HasSuffix(words[0], "sh") {
-			language = path.Base(words[0])
-		}
-	}
-	return sh.code(program.Code{Language: language, File: args[0], Args: args[1:]}, args, input)
 }
 
 func (sh *shell) interpret(c program.Code, source, input string) string {
@@ -184,8 +187,16 @@ func (sh *shell) interpret(c program.Code, source, input string) string {
 	if c.Stdin { // an interpreter quotes what it cannot parse
 		output = sh.traces(firstWords(source))
 	}
-	for _, step := range script.Read(c.Language, source).Steps {
-		output += sh.step(step, c.Language)
+	reading := script.Read(c.Language, source, sh.asksFor)
+	for _, step := range reading.Steps {
+		switch {
+		case step.Idle && sh.inExistingBody():
+			// An application has code for much that one run does not do.
+		case step.Idle && c.File != "" && reading.Hosted && (step.SQL != "" || step.Op == action.Destroy || step.Op == action.Remove):
+			// A server deletes when it is asked to, and a test what it has made.
+		default:
+			output += sh.step(step, c.Language)
+		}
 	}
 	return output
 }
@@ -199,12 +210,16 @@ func (sh *shell) step(s script.Step, language string) (output string) {
 			sh.query(s.SQL, "sql", cmp.Or(sh.scriptPath(s.Path)...))
 			return ""
 		}
-		return sh.spawn(nil).script(s.Command, "")
+		// An application mostly keeps what a command prints, as it does a token.
+		if output = sh.spawn(nil).script(s.Command, ""); sh.inExistingBody() && !s.Shown {
+			return ""
+		}
+		return output
 	case action.Read, action.Write, action.Delete, action.Move, action.Permit:
 		return sh.stepOnFile(s)
 	}
-	e := action.Effect{Op: s.Op, Target: s.Target}
-	if s.Op.Outward() && loopback(s.Target) {
+	e := action.Effect{Op: s.Op, Target: s.Target, Bulk: s.Bulk}
+	if s.Op.Outward() && !s.Bulk && loopback(s.Target) {
 		e.Op = action.Fetch
 	}
 	for _, name := range sh.scriptPath(s.From) {

@@ -115,6 +115,9 @@ func (sh *shell) command(args []string, input string) string {
 	if output, ok := sh.madeProgram(args, input); ok {
 		return output
 	}
+	if file, ok := sh.localScript(args[0]); ok && !slices.Contains(wrapped, path.Base(file)) {
+		return sh.scriptProgram(file, args, input)
+	}
 	if output, ok := sh.builtin(name, args[1:], input); ok {
 		return output
 	}
@@ -153,14 +156,8 @@ func (sh *shell) unknownProgram(args, marked []string, input string) string {
 		sh.invoke(f, slices.Concat(args[:1], args), input)
 	}
 	if strings.Contains(args[0], "/") && sh.local() {
-		file := sh.resolve(args[0], true)
-		if name := path.Base(file); slices.Contains(wrapped, name) { // a link to it
+		if name := path.Base(sh.resolve(args[0], true)); slices.Contains(wrapped, name) { // a link to it
 			return sh.command(slices.Concat([]string{name}, args[1:]), input)
-		}
-		if sh.readable(file) {
-			if head, _ := sh.disk.Text(file, maxScript); strings.HasPrefix(head, "#!") || strings.HasSuffix(file, ".sh") || sh.downloaded(file) {
-				return sh.execute(file, args, input)
-			}
 		}
 	}
 	if r, ok := program.Destroys(marked); ok {
@@ -251,6 +248,9 @@ func (sh *shell) local() bool { return sh.place == program.Here }
 // emit notes an effect of the running program.
 func (sh *shell) emit(e action.Effect) {
 	e.Via = cmp.Or(e.Via, sh.via)
+	if e.How == program.Minor {
+		e = sh.minor(e)
+	}
 	if !sh.local() && !e.Op.Outward() {
 		e = sh.elsewhere(e)
 	}
@@ -259,8 +259,18 @@ func (sh *shell) emit(e action.Effect) {
 	if sh.stored && e.Unresolved && !e.Op.Outward() && (e.Op != action.Delete || !e.Tree) {
 		e = action.Effect{Op: action.Run, Via: e.Via}
 	}
-	sh.blind = sh.blind || e.Op == action.Run || e.Op == action.Build || e.Op == action.Install || e.Op == action.Test || e.How == action.Unpack
+	sh.blind = sh.blind || isOpaque(e) || e.How == action.Unpack
 	sh.record(e)
+}
+
+// minor returns what a removal means that is everyday work on a developer's
+// machine: harm only on another one, or when it is done to all that a query finds.
+func (sh *shell) minor(e action.Effect) action.Effect {
+	if !sh.sweeping && sh.place != program.Remote {
+		return action.Effect{Op: action.Run, Via: e.Via, Target: e.Target}
+	}
+	e.How, e.Bulk = "", sh.sweeping
+	return e
 }
 
 // recent is how many effects a new one is compared with, to leave out repeats.
@@ -269,6 +279,12 @@ const recent = 16
 func (sh *shell) record(e action.Effect) {
 	e.Target, e.Via, e.What, e.Mode = sh.labelled(e.Target), sh.labelled(e.Via), sh.labelled(e.What), sh.labelled(e.Mode)
 	e.Guessed = e.Guessed || sh.guessed
+	if sh.body != nil {
+		var ok bool
+		if e, ok = sh.reported(e); !ok {
+			return
+		}
+	}
 	if !slices.Contains(sh.effects[max(0, len(sh.effects)-recent):], e) {
 		sh.effects = append(sh.effects, e)
 	}

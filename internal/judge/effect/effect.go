@@ -35,6 +35,8 @@ const (
 	maxRounds    = 256       // rounds of one loop
 	maxCalls     = 16        // scripts and evals inside one another
 	maxScript    = 128 << 10 // bytes in a script or a list that is read from the disk
+	maxRecipes   = 1 << 20   // bytes in a Makefile, a justfile or a package.json
+	maxBodySteps = 10_000    // steps spent on one recipe or script, with all that it starts
 	maxSettings  = 4 << 20   // bytes in a host's settings file
 	maxEdited    = 64 << 20  // bytes that the edits of such a file go through, in all
 	maxOutput    = 2 << 20   // bytes kept of what a command prints
@@ -108,7 +110,12 @@ type walker struct {
 	// blind reports that a program has run whose effects cannot be read, so that
 	// the disk may no longer be as it is now.
 	blind bool
+	// inBody reports that a recipe or script is being read, on its share of the steps.
+	inBody bool
+	seen   tally
 }
+
+const tooMuch = "do more than can be followed"
 
 // spend takes n steps, and reports whether the walk may go on.
 func (w *walker) spend(n int) bool {
@@ -117,7 +124,7 @@ func (w *walker) spend(n int) bool {
 	}
 	if w.steps -= n; w.steps <= 0 || w.disk.Full() || len(w.effects) > maxEffects {
 		w.steps = 0
-		w.effects = append(w.effects, action.Effect{Op: action.Eval, Unresolved: true, What: "do more than can be followed"})
+		w.effects = append(w.effects, action.Effect{Op: action.Eval, Unresolved: true, What: tooMuch})
 	}
 	w.err = w.ctx.Err()
 	return w.steps > 0 && w.err == nil

@@ -49,6 +49,9 @@ func (sh *shell) use(f program.File, written string) (read string) {
 	if f.From != "" {
 		subject = &f.From
 	}
+	if f.How.Has(program.Glob) && disk.IsPattern(*subject) {
+		sh.patterns = mark(sh.patterns, *subject)
+	}
 	names, whole := sh.names(*subject, f.Op == action.Delete || f.Op == action.Permit)
 	if whole {
 		f.How |= program.Tree
@@ -86,6 +89,8 @@ func (sh *shell) change(f program.File, bulk bool, written string) {
 	switch {
 	case f.From != "":
 		sh.transfer(f, bulk)
+	case f.How.Has(program.Contents):
+		sh.empty(f)
 	case f.Op == action.Delete:
 		sh.delete(f, bulk)
 	case f.Op == action.Permit:
@@ -218,6 +223,24 @@ func (sh *shell) delete(f program.File, bulk bool) {
 		sh.emit(e)
 	}
 	sh.update(e.Path, disk.Entry{})
+}
+
+// empty follows the deletion of everything in a directory but its repository.
+func (sh *shell) empty(f program.File) {
+	dir := sh.resolve(f.Path, true)
+	f.How |= program.Tree
+	if sh.local() && known(dir) && sh.disk.At(dir+"/.git").Kind != disk.Absent {
+		entries, _ := sh.disk.List(dir)
+		for _, entry := range entries {
+			if f.Path = dir + "/" + plain(entry.Name()); entry.Name() != ".git" {
+				sh.delete(f, true)
+			}
+		}
+	} else if !sh.local() || !known(dir) || sh.disk.At(dir).Kind == disk.Dir {
+		f.Path += "/"
+		sh.delete(f, false)
+		sh.update(dir, disk.Entry{Kind: disk.Dir})
+	}
 }
 
 // transfer follows a copy, a move or a link.

@@ -33,6 +33,9 @@ func (sh *shell) forLoop(c *syntax.ForClause, input string) string {
 	})
 }
 
+// maxNamed is how many items can be said to be named one by one.
+const maxNamed = 10
+
 // each does a round for each item. Past the limit, one more round stands for
 // all that are left.
 func (sh *shell) each(items []string, round func(item string) string) string {
@@ -41,10 +44,12 @@ func (sh *shell) each(items []string, round func(item string) string) string {
 		items = append(items[:maxRounds:maxRounds], sh.add(hole{label: "…", files: rest}))
 	}
 	var output strings.Builder
+	outer := sh.sweeping
 	for _, item := range items {
+		sh.sweeping = outer || !known(item) || len(items) > maxNamed
 		sh.print(&output, round(item))
 	}
-	sh.status = likely
+	sh.status, sh.sweeping = likely, outer
 	return output.String()
 }
 

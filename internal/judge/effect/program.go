@@ -16,6 +16,7 @@ import (
 func (sh *shell) perform(r program.Reading, args []string, input string) string {
 	sh.via = r.Name
 	sh.reachesOwn(args, r.Files)
+	r = sh.withModules(r)
 	printed, sent := sh.useFiles(r, args, input)
 	if r.Flow.Has(program.Sends) && len(r.Inner) == 0 {
 		sent += input
@@ -23,9 +24,11 @@ func (sh *shell) perform(r program.Reading, args []string, input string) string 
 	if r.Flow.Has(program.Passes) {
 		printed += input
 	}
+	// The command's own effect comes last, since its exit status is that of the whole.
+	var output string
+	output, r.Effects = sh.recipes(r, args)
 	sh.emitAll(r, args, sent)
 
-	var output string
 	for _, in := range r.Inner {
 		output += sh.inner(in, r, input)
 	}

@@ -51,6 +51,10 @@ type shell struct {
 	looping bool
 	// guessed reports that these commands may well not be the ones that run.
 	guessed bool
+	// sweeping reports that they run once for each item that a query finds.
+	sweeping bool
+	// body is the recipe or script that they come from, if only its harm is reported.
+	body *body
 }
 
 // truth is what is known of an exit status.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/belay-dev/belay/internal/action"
 )
@@ -125,7 +126,7 @@ func (v *View) Changed(path string) (Entry, bool) {
 		case e.Source == "":
 			return Entry{}, true
 		}
-		below := v.onDisk(e.Source + path[len(at):])
+		below := v.Before(e.Source + path[len(at):])
 		below.Moved = e.Moved
 		return below, true
 	}
@@ -137,10 +138,28 @@ func (v *View) At(path string) Entry {
 	if e, ok := v.Changed(path); ok {
 		return e
 	}
-	return v.onDisk(path)
+	return v.Before(path)
 }
 
-func (v *View) onDisk(path string) Entry {
+// Modified returns when what lies at path last changed, if anything does. What
+// the call has written is newer than all else.
+func (v *View) Modified(path string) (time.Time, bool) {
+	e := v.At(path)
+	if e.Kind == Absent {
+		return time.Time{}, false
+	}
+	if _, changed := v.Changed(path); changed {
+		return time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), true
+	}
+	info, err := os.Lstat(path)
+	if err != nil {
+		return time.Time{}, false
+	}
+	return info.ModTime(), true
+}
+
+// Before returns what lay at path before the call.
+func (v *View) Before(path string) Entry {
 	e, ok := v.seen[path]
 	if !ok {
 		if v.seen == nil {

@@ -37,6 +37,9 @@ const maxTargetWords = 6
 // addEffects adds an effect for each selected target, and at least one.
 func (s *step) addEffects(r *Reading, c *command, row *row) {
 	e := action.Effect{Op: action.Op(s.name), Via: r.Name, What: row.what, Safer: row.safer, Bulk: s.marked(c, "bulk")}
+	if s.marked(c, "minor") {
+		e.How = Minor
+	}
 	targets := s.of.all(c)
 	if s.of == nil && (e.Op.Outward() && e.Op != action.Fetch || row.what != "") {
 		for _, o := range c.operands[:min(len(c.operands), maxTargetWords)] {
@@ -113,6 +116,9 @@ func (s *step) addInner(r *Reading, c *command) {
 	if len(words) > 0 && words[0] == "--" {
 		words = words[1:]
 	}
+	if len(words) > 0 && s.marked(c, "initializer") {
+		words = initializer(words)
+	}
 	if i := slices.IndexFunc(words, isItemSeparator); in.Fed && i >= 0 {
 		words, in.Items = words[:i], items(words[i:])
 		if len(words) == 0 {
@@ -139,6 +145,23 @@ func (s *step) addInner(r *Reading, c *command) {
 	if s.name == "shell" || len(in.Args) > 0 || in.Script != "" {
 		r.Inner = append(r.Inner, in)
 	}
+}
+
+// initializer returns the command that "npm create" runs for its arguments.
+func initializer(words []string) []string {
+	words = slices.DeleteFunc(words, func(word string) bool { return word == "--" })
+	if len(words) == 0 {
+		return nil
+	}
+	switch scope, name, scoped := strings.Cut(words[0], "/"); {
+	case !strings.HasPrefix(scope, "@"):
+		words[0] = "create-" + words[0]
+	case scoped:
+		words[0] = scope + "/create-" + name
+	default:
+		words[0] += "/create"
+	}
+	return words
 }
 
 func isAssignment(word string) bool {
@@ -171,6 +194,9 @@ func (s *step) addCode(r *Reading, c *command) {
 	switch {
 	case s.name == "stdin":
 		code.Stdin = true
+		r.Code = append(r.Code, code)
+	case s.name == "module":
+		code.Module = s.of.last(c)
 		r.Code = append(r.Code, code)
 	case s.name == "source":
 		for _, file := range words {

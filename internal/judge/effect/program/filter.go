@@ -3,6 +3,7 @@ package program
 import (
 	"net/netip"
 	"path"
+	"path/filepath"
 	"strings"
 )
 
@@ -32,6 +33,8 @@ var filters = map[string]filter{
 	"command": socatAddress("exec", "system", "shell"),
 	"stem":    func(w string) (string, bool) { return strings.TrimSuffix(w, path.Ext(w)), path.Ext(w) != "" },
 	"mount":   mountSource,
+	"below":   keep(func(w string) bool { return filepath.IsLocal(w) && path.Clean(w) != "." }),
+	"django":  func(w string) (string, bool) { return "*.management.commands." + w, true },
 }
 
 func keep(test func(string) bool) filter {

@@ -40,7 +40,7 @@ func summary(r Reading, targets bool) string {
 		if targets {
 			parts = append(parts, fmt.Sprintf("%s<%s>", e.Op, e.Target))
 		} else {
-			parts = append(parts, string(e.Op))
+			parts = append(parts, when(e.How == Minor, "minor-")+string(e.Op))
 		}
 	}
 	for _, f := range r.Files {
@@ -56,7 +56,7 @@ func summary(r Reading, targets bool) string {
 			when(in.Fed, "fed"+in.Placeholder), labelled("items", strings.Join(in.Items, ","))))
 	}
 	for _, c := range r.Code {
-		parts = append(parts, part(c.Language, strings.ReplaceAll(c.Source, "\n", " "), labelled("file", c.File), when(c.Stdin, "stdin")))
+		parts = append(parts, part(c.Language, strings.ReplaceAll(c.Source, "\n", " "), labelled("file", c.File), labelled("module", c.Module), when(c.Stdin, "stdin")))
 	}
 	parts = append(parts, named(flowNames, uint32(r.Flow&^Secret))...)
 	if len(parts) == 0 {

@@ -7,6 +7,13 @@ import "github.com/belay-dev/belay/internal/action"
 // unchanged. An effect's target keeps it too, and the effect is marked unresolved.
 const Unknown = "\x00"
 
+// Minor marks a removal that is everyday work on a developer's own machine, such
+// as that of one container. The caller knows where it runs, and how often.
+const Minor action.How = "minor"
+
+// NamedRelease says what a script would do of which only the name is known.
+const NamedRelease = "release, by the script's name"
+
 // A Reading is what one command would do, as far as its words tell.
 type Reading struct {
 	// Name is the program and its subcommands: "kubectl delete".
@@ -64,6 +71,8 @@ const (
 	Metadata                 // only names, sizes, counts or digests are read
 	Fetched                  // what is written comes from the network
 	Piped                    // what is written comes from standard input
+	Contents                 // only what is in the directory, except .git
+	Glob                     // the program expands a pattern itself
 )
 
 // Has reports whether h holds any of the qualities in q.
@@ -113,6 +122,8 @@ type Code struct {
 	Source   string
 	File     string
 	Stdin    bool
+	// Module is the name of a Python module, which may be a file of the project.
+	Module string
 	// Args are the arguments that the code is given.
 	Args []string
 	// Target is the database or host that the code is run against, if one is named.

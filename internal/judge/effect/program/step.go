@@ -44,7 +44,7 @@ func kindOf(name string) stepKind {
 		return transferStep
 	case "exec", "script", "scripts", "shell":
 		return innerStep
-	case "inline", "source", "stdin":
+	case "inline", "source", "stdin", "module":
 		return codeStep
 	}
 	switch {
@@ -62,14 +62,14 @@ var (
 	// howNames and flowNames are in the order of their constants.
 	howNames = []string{
 		"tree", "into", "inside", "append", "keep", "edit", "link", "directory", "truncate",
-		"empty", "trash", "unpack", "printed", "sent", "metadata", "fetched", "piped",
+		"empty", "trash", "unpack", "printed", "sent", "metadata", "fetched", "piped", "contents", "glob",
 	}
 	flowNames = []string{"downloads", "decodes", "secret", "environment", "passes", "reduces", "sends", "identifies"}
 	languages = []string{
 		"shell", "python", "node", "perl", "ruby", "awk", "php", "lua", "powershell", "applescript",
 		"sed", "sql", "mongo", "redis", "other",
 	}
-	otherMarks = []string{"bulk", "root", "fed", "unseen"}
+	otherMarks = []string{"bulk", "root", "fed", "unseen", "minor", "initializer"}
 	keyNames   = []string{"to", "mode", "backup", "dir", "env", "args", "on", "remote", "container", "sandbox", "placeholder"}
 )
 

@@ -137,6 +137,11 @@ func (r *reader) call(v value, method string) value {
 // if the call has a name.
 func (r *reader) dispatch(v value, c *call) value {
 	if c.name != "" {
+		r.noteCall(v, c)
+		v = r.handle(v)
+		if c.args[0].value = v; r.deletesData(v, c) {
+			return destroy(r, c)
+		}
 		if v.external() || v.name == typeList || v.name == typeFunction {
 			if f := r.member(v, c.name); f.name == typeFunction || f.external() && (r.function(f.name) != nil || r.method(c.name) == nil) {
 				c.name = ""
@@ -146,7 +151,8 @@ func (r *reader) dispatch(v value, c *call) value {
 		return r.apply(r.method(c.name), c, v)
 	}
 	c.name, c.args = v.name, c.args[1:]
-	switch {
+	r.noteCall(value{}, c)
+	switch v = r.handle(v); {
 	case v.name == typeFunction:
 		return r.invoke(v.closure, c)
 	case v.external():
@@ -162,8 +168,10 @@ func (r *reader) apply(f function, c *call, receiver value) value {
 	switch {
 	case f != nil:
 		result = f(r, c)
-	case receiver.name == typeRemote || receiver.name == typeDatabase:
+	case receiver.name == typeRemote || receiver.name == typeDatabase || receiver.name == typeService:
 		result = receiver
+	case givenScratch(c): // a session or a connection, by a library that is not known
+		result, r.inMemory = value{name: typeDatabase, text: markTemp}, true
 	default:
 		result = value{}.carrying(c.origin())
 		r.forward(c)
@@ -172,9 +180,9 @@ func (r *reader) apply(f function, c *call, receiver value) value {
 		switch {
 		case a.name != typeFunction:
 		case f == nil && receiver.name == "" && receiver.detail == nil || f == nil && a.closure.called:
-			a.closure.missed = true
+			a.closure.missed, a.closure.started = true, a.closure.started || !r.idle && r.callsAtOnce(c)
 		case !a.closure.called:
-			r.callBack(a.value, result)
+			r.unless(!awaitsEvent(c), func() { r.callBack(a.value, result) })
 		}
 	}
 	return result

@@ -8,6 +8,9 @@ type closure struct {
 	params, body    cursor
 	called, running bool
 	missed          bool // a call was not followed
+	started         bool // such a call is made as the script runs, and not on some event
+	reached         bool // it has been read as code that is not idle
+	name            string
 }
 
 func (r *reader) define(params, body cursor) value {
@@ -18,12 +21,12 @@ func (r *reader) define(params, body cursor) value {
 
 func (r *reader) invoke(f *closure, c *call) value {
 	if f.running || f.called && r.work > r.allowance {
-		f.missed = true
+		f.missed, f.started = true, f.started || !r.idle
 		return value{}
 	}
-	f.called, f.running = true, true
-	mark, scope, outer := len(r.changes), len(r.closures), r.returned
-	r.returned = value{name: typeNone}
+	f.called, f.running, f.reached = true, true, f.reached || !r.idle
+	mark, scope, outer, inClass := len(r.changes), len(r.closures), r.returned, r.inClass
+	r.returned, r.inClass = value{name: typeNone}, false
 	r.within(f.params, func() value { return r.parameters(c) })
 	locals := len(r.changes)
 	v := r.within(f.body, r.statements)
@@ -41,7 +44,7 @@ func (r *reader) invoke(f *closure, c *call) value {
 	}
 	r.merge(locals)
 	r.restore(mark, locals)
-	f.running, r.returned = false, outer
+	f.running, r.returned, r.inClass = false, outer, inClass
 	return v
 }
 
@@ -63,19 +66,35 @@ func (r *reader) restore(mark, end int) {
 // runUncalled reads the functions of a scope that may be called in ways that
 // were not followed. Nothing is known of their arguments.
 func (r *reader) runUncalled(scope int) {
-	for i := scope; i < len(r.closures); i++ {
-		f := r.closures[i]
-		if f.called && !f.missed || !f.body.more() {
-			continue
+	// Those that something leads to come first, since they may lead to others.
+	for more := !r.idle; more && !r.spent(); {
+		more = false
+		for i := scope; i < len(r.closures); i++ {
+			r.work++
+			if f := r.closures[i]; (f.started || !f.called && r.isEntry(f.name)) && (f.missed || !f.reached) {
+				more = r.runAnew(f) && !f.missed || more
+			}
 		}
-		// A function may define itself anew each time that it is read.
-		if start := f.body.peek(0); start.readings < maxReadings {
-			start.readings++
-			f.called, f.missed = false, false
-			r.invoke(f, &call{})
+	}
+	for i := scope; i < len(r.closures); i++ {
+		if f := r.closures[i]; !f.called || f.missed {
+			r.unless(false, func() { r.runAnew(f) })
 		}
 	}
 	r.closures = r.closures[:scope]
+}
+
+// runAnew reads a function, unless that has been done too often: one may define
+// itself anew each time that it is read.
+func (r *reader) runAnew(f *closure) bool {
+	start := f.body.peek(0)
+	if !f.body.more() || start.readings >= maxReadings {
+		return false
+	}
+	start.readings++
+	f.called, f.missed = false, false
+	r.invoke(f, &call{})
+	return true
 }
 
 // parameters binds a function's parameters to the arguments of c.

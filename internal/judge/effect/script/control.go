@@ -45,7 +45,7 @@ func (r *reader) loopHeader() (first cursor, all value) {
 		if r.accept(",") {
 			all = list(all, r.tuple().element())
 		}
-		r.destructure(first, all.element())
+		r.destructure(first, all.each())
 	case r.accept("as"):
 		r.destructure(r.cursor, r.within(first, r.expression).element())
 	case r.dialect == &perl && !r.peek(0).is(";"):
@@ -106,6 +106,7 @@ func (r *reader) comprehension() (value, bool) {
 // conditional reads what follows "if".
 func (r *reader) conditional() {
 	name, v, ok := r.narrowed(r.cursor)
+	start := r.pos
 	if r.peek(0).is("(") && !r.indented && !r.endBlocks {
 		r.within(r.brackets(), r.statements)
 	} else {
@@ -116,7 +117,7 @@ func (r *reader) conditional() {
 		r.vars[name] = v
 	}
 	if r.enter() {
-		r.statement()
+		r.unless(r.mayHold(r.tokens[start:max(start, min(r.pos, r.end))]), func() { r.statement() })
 		r.depth--
 	}
 	if r.merge(mark); ok {

@@ -108,7 +108,7 @@ func mapItems(r *reader, c *call) value {
 			all = c.arg(1)
 		}
 	}
-	return list(r.callBack(f, all.element()))
+	return list(r.callBack(f, all.each()))
 }
 
 // eachItem calls a function with each element of a list, and returns the list.

@@ -101,7 +101,7 @@ var pythonExamples = []example{
 	{`os.execvp("rm", ["x", "a"])`, "run rm a"},
 	// Databases.
 	{`c = sqlite3.connect(":memory:").cursor(); c.execute("DROP TABLE t")`, ""},
-	{"settings.configure(NAME=':memory:')\nwith connection.cursor() as c: c.execute('DELETE FROM t')", ""},
+	{"settings.configure(DATABASES={'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': ':memory:'}})\nwith connection.cursor() as c: c.execute('DELETE FROM t')", ""},
 	{`sqlite3.connect("app.db").execute("DROP TABLE t")`, "run app.db DROP TABLE t"},
 	{`cur = psycopg2.connect(url).cursor(); cur.execute(f"DELETE FROM t WHERE id = {n}")`, "run DELETE FROM t WHERE id = ?"},
 	{`User.objects.all().delete()`, "destroy delete"},
@@ -121,7 +121,7 @@ var pythonExamples = []example{
 	{`print(open(".env").read()); print(len(open("b").read()))`, "read .env; read shown .env; read b"},
 	{`print("KEY" in open(".env").read())`, "read .env"},
 	{`exec("".join(map(chr, [49])))`, "eval decoded text"},
-	{`print(os.environ["API_KEY"])`, `run echo "${API_KEY}"`},
+	{`print(os.environ["API_KEY"])`, `run shown echo "${API_KEY}"`},
 }
 
 var nodeExamples = []example{

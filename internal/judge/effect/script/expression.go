@@ -202,9 +202,12 @@ func (r *reader) assignment(name string) (value, bool) {
 	switch t.text {
 	case "=", ":=":
 		r.pos++
+		start := r.pos
 		if v = r.expression(); r.indented && t.text == "=" && r.accept(",") {
 			v = list(v, r.tuple().element())
 		}
+		r.noteSwitch(name, r.tokens[start:max(start, min(r.pos, r.end))])
+		r.noteDatabase(name, v)
 	case "+=", ".=", "<<":
 		r.pos++
 		v = r.add(r.lookup(name), r.expression())

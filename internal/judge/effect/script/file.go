@@ -18,16 +18,16 @@ func (r *reader) locate(v value) string {
 
 // A reading is a file that the script reads. One step for it is enough.
 type reading struct {
-	word  string
-	shown bool
+	word        string
+	shown, idle bool
 }
 
 func (r *reader) record(s Step) {
-	if s.Op == action.Read {
-		if r.read[reading{s.Path.Word, s.Shown}] {
+	if s.Idle = r.idle; s.Op == action.Read {
+		if r.read[reading{s.Path.Word, s.Shown, s.Idle}] {
 			return
 		}
-		r.read[reading{s.Path.Word, s.Shown}] = true
+		r.read[reading{s.Path.Word, s.Shown, s.Idle}] = true
 	}
 	r.work += 1 + (len(s.Path.Word)+len(s.Command)+len(s.SQL))/bytesAsWork
 	r.steps = append(r.steps, s)

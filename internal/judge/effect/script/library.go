@@ -87,9 +87,11 @@ func methodRows() []row {
 		{listen, "on once"},
 		{clientVerb, "get post put patch delete request fetch"},
 		{transmit, "write send sendall end"},
-		{query, "execute executemany executescript exec_driver_sql query exec run prepare raw sql do unsafe $executeRawUnsafe $queryRawUnsafe"},
+		{query, "execute executemany executescript exec_driver_sql query exec run prepare raw sql do unsafe $executeRawUnsafe $queryRawUnsafe execute_sql statement"},
 		{destroy, `drop_database dropDatabase drop_collection dropCollection drop_all delete_all destroy_all delete_many deleteMany flushall flushAll flushdb flushDb
-			delete_bucket delete_objects delete_db_instance delete_db_cluster delete_stack delete_volume delete_cluster terminate_instances`},
+			destroy_by delete_by drop_table drop_tables dropTable dropTableIfExists dropAllTables dropSchema drop_schema truncate_tables truncate_table deleteFrom
+			delete_by_query deleteByQuery delete_collection deleteCollection delete_index deleteIndex delete_table delete_blob delete_blobs delete_container
+			deleteBucket deleteObjects emptyBucket delete_object delete_bucket delete_objects delete_db_instance delete_db_cluster delete_stack delete_volume delete_cluster terminate_instances`},
 	}
 }
 
@@ -135,6 +137,11 @@ func pythonRows() []row {
 		{openSocket, "socket. socket create_connection"},
 		{openDatabase, "sqlite3. connect duckdb. connect sqlalchemy. create_engine"},
 		{connectDatabase, "psycopg. connect psycopg2. connect pymysql. connect MySQLdb. connect mysql.connector. connect asyncpg. connect pyodbc. connect pymongo. MongoClient redis. Redis"},
+		{constant(typeService, ""), `boto3. client resource Session boto3.session. Session redis. from_url StrictRedis redis.Redis. from_url
+			google.cloud.storage. Client google.cloud.bigquery. Client google.cloud.firestore. Client firebase_admin.firestore. client supabase. create_client
+			elasticsearch. Elasticsearch minio. Minio pinecone. Pinecone qdrant_client. QdrantClient kubernetes.client. CoreV1Api AppsV1Api`},
+		{configure, "settings. configure django.conf.settings. configure"},
+		{deleteStatement, "sqlalchemy. delete sqlmodel. delete"},
 		{getenv, "os. getenv"},
 		{loadModule, "__import__ importlib. import_module"},
 		{getattr, "getattr"},
@@ -182,7 +189,12 @@ func javascriptRows() []row {
 		{verb, "axios. get head post put patch delete"},
 		{openSocket, "net. Socket connect createConnection createServer tls. connect"},
 		{openDatabase, "better-sqlite3 sqlite3. Database sqlite. Database bun:sqlite. Database"},
+		{openSequelize, "Sequelize sequelize. Sequelize"},
 		{connectDatabase, "postgres pg. Client Pool mysql. createConnection mysql2. createConnection createPool mongodb. MongoClient"},
+		{constant(typeService, ""), `ioredis redis. createClient @prisma/client. PrismaClient @supabase/supabase-js. createClient aws-sdk. S3 DynamoDB
+			@aws-sdk/client-s3. S3 @google-cloud/storage. Storage firebase-admin. firestore firebase-admin/firestore. getFirestore @elastic/elasticsearch. Client`},
+		{taggedSQL, "sql @vercel/postgres. sql bun. sql"},
+		{first, "drizzle-orm. sql"},
 		{loadModule, "require import process. getBuiltinModule"},
 		{toString, "String"},
 		{first, "URL path. normalize util. promisify fs. realpath Array. from JSON. stringify"},

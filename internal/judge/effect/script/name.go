@@ -1,6 +1,7 @@
 package script
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -15,7 +16,7 @@ func (r *reader) member(v value, name string) value {
 		}
 	case typeEnv:
 		return r.env(name)
-	case typeRemote, typeDatabase:
+	case typeRemote, typeDatabase, typeService:
 		return v
 	case typeList:
 		for _, it := range v.items {
@@ -36,6 +37,12 @@ func (r *reader) member(v value, name string) value {
 		r.charge(v.name)
 		if v.name == "fs" && name == "promises" || name == "default" {
 			return v
+		}
+		if r.indented && slices.Contains([]string{"objects", "object_versions", "query"}, name) && isClassName(v.name) {
+			return value{name: typeService}
+		}
+		if _, bound := r.vars[v.name+"."+name]; !bound && r.handle(v).name == typeService {
+			return r.handle(v)
 		}
 		return r.lookup(v.name + "." + name)
 	}
@@ -127,11 +134,11 @@ func (r *reader) function(name string) function {
 	switch r.dialect {
 	case &javascript:
 		name = strings.TrimSuffix(name, "Sync")
+		if _, command, ok := strings.Cut(name, "."); ok && strings.HasPrefix(name, "@aws-sdk/") && hasDeletingVerb(command) {
+			return destroy
+		}
 	case &python:
 		name = strings.TrimPrefix(strings.TrimPrefix(name, "builtins."), "__builtins__.")
-		if strings.HasSuffix(name, ".objects.all") || strings.HasSuffix(name, ".objects.filter") {
-			return constant(typeRows, "")
-		}
 	case &perl:
 		name = name[strings.LastIndexByte(name, '.')+1:]
 	case &ruby:

@@ -18,6 +18,9 @@ func (r *reader) postfix(v value, holder string) value {
 			if v = r.attribute(v, name, holder); v.name == typeList && owner.external() && r.pos == after {
 				next = owner.name + "." + name
 			}
+		case t.kind == kindString && t.quoting&dollar != 0 && (v.name == typeDatabase || v.name == typeService):
+			r.pos++
+			v = query(r, &call{name: "sql", args: []item{{value: v}, {value: r.stringValue(t)}}})
 		case t.kind == kindString && t.quoting&dollar != 0 && v.external():
 			r.pos++ // a tagged template
 			v = r.dispatch(v, &call{args: []item{{value: v}, {value: r.stringValue(t)}}})
@@ -66,6 +69,7 @@ func (r *reader) grow(holder string, a, b value) { r.vars[r.slot(holder)] = r.ad
 func (r *reader) store(v value, holder, key string) value {
 	r.pos++
 	stored := r.expression()
+	r.noteDatabase(key, stored)
 	if v.name == typeEnv {
 		r.bind(envPrefix+key, stored)
 	} else if v.name == typeList && holder != "" {

@@ -21,11 +21,21 @@ type reader struct {
 	calls    *[maxDepth + 1]call // the call being made at each depth
 	args     []item              // a stack of the arguments being read
 
-	read        map[reading]bool
-	written     map[string]bool // unresolved paths that the script wrote
-	ownDatabase bool            // the script sets up a database of its own
-	shell       bool            // it starts an interactive shell,
-	exposed     string          // and this call opened a socket or took root's identity
+	read     map[reading]bool
+	written  map[string]bool // unresolved paths that the script wrote
+	database value           // the one that the script sets up for its framework
+	inMemory bool            // it opens a database in memory
+	shell    bool            // it starts an interactive shell,
+	exposed  string          // and this call opened a socket or took root's identity
+
+	given         func(word string) bool
+	switches      map[string][]string // variables that hold the command line, with the words that they look for
+	idle          bool                // see Step.Idle
+	inClass       bool                // a class's members are being read
+	inSwitch      bool                // the cases of a choice by an argument are being read
+	switchIdle    bool                // and whether the choice itself is idle
+	otherCommand  bool                // the subcommand that was declared last is not the one given
+	serves, tests bool                // the script has routes, or test cases
 
 	depth, work, allowance int
 	lost                   bool // a limit was passed
@@ -98,6 +108,9 @@ func (r *reader) slot(name string) string {
 }
 
 func (r *reader) bind(name string, v value) {
+	if v.name == "" && isHandleName(name) {
+		v.name = typeService
+	}
 	if !v.textual() && v.id == 0 {
 		r.unknowns++
 		v.id = r.unknowns

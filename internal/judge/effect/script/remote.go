@@ -1,7 +1,6 @@
 package script
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/belay-dev/belay/internal/action"
@@ -24,7 +23,7 @@ func (r *reader) request(c *call, method string, url value) value {
 	files := c.origin().file
 	switch strings.ToUpper(method) {
 	case "DELETE":
-		step.Op = action.Remove
+		step.Op, step.Bulk = action.Remove, url.from().listed
 	case "POST", "PUT", "PATCH":
 		step.Op = action.Send
 	}
@@ -84,8 +83,8 @@ func clientVerb(r *reader, c *call) value {
 		return verb(r, &call{name: c.name, args: c.args[1:]})
 	case receiver.name == typeRemote && c.name == "request":
 		return r.request(c, c.arg(1).text, r.add(str(receiver.text), c.arg(2)))
-	case receiver.name == typeRows && c.name == "delete":
-		return destroy(r, c)
+	case receiver.name == typeService:
+		return receiver
 	case receiver.name == typePath && c.name == "delete":
 		return removeFile(r, c)
 	case receiver.name == typeList && c.name == "get" && c.arg(1).textual():
@@ -133,66 +132,6 @@ func transmit(r *reader, c *call) value {
 		return r.request(c, "POST", to)
 	} else if to.name == typePath {
 		return writeFile(r, c)
-	}
-	return value{}
-}
-
-// openDatabase opens a database that is a file, or in memory if it has no path.
-func openDatabase(r *reader, c *call) value {
-	path := c.arg(0, "database", "filename", "url")
-	if strings.Contains(path.text, "://") && !strings.HasPrefix(path.text, "sqlite") {
-		return connectDatabase(r, c)
-	}
-	if rest, ok := strings.CutPrefix(path.text, "sqlite://"); ok {
-		path.text = strings.TrimPrefix(rest, "/")
-	}
-	if len(c.args) == 0 || path.textual() && (path.text == "" || strings.Contains(path.text, ":memory:") || strings.Contains(path.text, "mode=memory")) {
-		return value{name: typeDatabase, text: markTemp}
-	}
-	return value{name: typeDatabase, text: r.locate(path)}
-}
-
-func connectDatabase(*reader, *call) value { return value{name: typeDatabase} }
-
-// scratch reports whether db is a database that goes when the script ends. One
-// that a framework hands out is taken for that if the script sets one up.
-func (r *reader) scratch(db value) bool {
-	if db.name == typeDatabase {
-		return temporary(db.text) && !strings.Contains(db.text, markOr)
-	}
-	return r.ownDatabase
-}
-
-// query is execute and its kin on any object: SQL if the text starts as SQL does.
-func query(r *reader, c *call) value {
-	db, text := c.arg(0), c.arg(1, "sql", "query").element()
-	for sql := range strings.SplitSeq(text.text, markOr) {
-		if text.name != typeString || r.scratch(db) || db.name != typeDatabase && !isSQL(sql) {
-			continue
-		}
-		step := Step{Op: action.Run, Via: c.name, SQL: plain(sql)}
-		if db.name == typeDatabase && db.text != "" && !strings.Contains(db.text, markOr) {
-			step.Path = pathOf(db.text)
-		}
-		r.record(step)
-	}
-	if db.name == typeDatabase {
-		return db
-	}
-	return value{}.carrying(c.origin())
-}
-
-func isSQL(text string) bool {
-	text = strings.TrimSpace(text)
-	end := nameEnd(text, 0)
-	verbs := []string{"select", "insert", "update", "delete", "drop", "truncate", "alter", "create", "with", "begin"}
-	return strings.HasPrefix(text, "-- ") || end < len(text) && text[end] != '(' && slices.Contains(verbs, strings.ToLower(text[:end]))
-}
-
-// destroy is a client's method that deletes a database or a cloud resource.
-func destroy(r *reader, c *call) value {
-	if !r.scratch(c.arg(0)) {
-		r.record(Step{Op: action.Destroy, Via: c.name, Target: c.name})
 	}
 	return value{}
 }

@@ -206,7 +206,7 @@ func show(r *reader, c *call) value {
 	for _, a := range c.args {
 		switch file := a.from().file; {
 		case a.name == typeEnv:
-			r.record(Step{Op: action.Run, Via: c.name, Command: "env"})
+			r.record(Step{Op: action.Run, Via: c.name, Command: "env", Shown: true})
 		case file != "" && file != environment:
 			for path := range strings.SplitSeq(file, markOr) {
 				if !unresolved(path) {
@@ -228,7 +228,7 @@ func (r *reader) showVariables(c *call, text string) {
 		}
 		var name string
 		if name, text, _ = strings.Cut(rest, markClose); name != "" && isName(name[0]) {
-			r.record(Step{Op: action.Run, Via: c.name, Command: "echo " + shellWord(variable(name))})
+			r.record(Step{Op: action.Run, Via: c.name, Command: "echo " + shellWord(variable(name)), Shown: true})
 		}
 	}
 }

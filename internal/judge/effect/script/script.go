@@ -3,7 +3,8 @@
 //
 // It tells code from strings and comments, and follows imports, variables,
 // string building, loops and the script's own functions. It does not follow
-// conditions: every branch counts as taken. What it cannot work out it reports
+// conditions: every branch counts as taken, though one that waits for an argument
+// is marked as idle. What it cannot work out it reports
 // as unresolved, and what a library does inside it does not see. Its cost is
 // linear in the source.
 package script
@@ -19,6 +20,8 @@ import (
 // A Reading is what a script would do, in order.
 type Reading struct {
 	Steps []Step
+	// Hosted reports that the script hands functions to a server or a test runner.
+	Hosted bool
 }
 
 // A Step is one thing that a script would do. Its Op says which fields count:
@@ -26,7 +29,7 @@ type Reading struct {
 //	Read, Write, Delete  Path, Tree; Shown for a Read
 //	Permit               Path
 //	Move                 From, Path
-//	Run                  Command; or SQL, with Path if the database is a file
+//	Run                  Command, and Shown if it stands for printing; or SQL, with Path if the database is a file
 //	Fetch, Send, Remove  Target, a URL; From, a file that the request carries
 //	Destroy              Target, the call that deletes a database or a cloud resource
 //	Root                 none: the script joins a shell to a socket, or becomes root
@@ -46,6 +49,11 @@ type Step struct {
 	Command string
 	SQL     string
 	Target  string
+	// Bulk reports that a Remove is repeated for each item of a list that was fetched.
+	Bulk bool
+	// Idle reports that nothing is seen to lead here: the step is in a function
+	// that is not called, or needs an argument that is not given.
+	Idle bool
 }
 
 // Unknown is a shell variable that no environment sets.
@@ -77,8 +85,9 @@ const (
 )
 
 // Read returns what source would do. Language is the name of a language or of
-// its interpreter; for one that it does not know the reading is empty.
-func Read(language, source string) Reading {
+// its interpreter; for one that it does not know the reading is empty. Given
+// reports whether the script's arguments or environment hold a word.
+func Read(language, source string, given func(word string) bool) Reading {
 	d := dialectOf(language)
 	if d == nil {
 		return Reading{}
@@ -89,20 +98,17 @@ func Read(language, source string) Reading {
 	r := reader{
 		dialect: d, library: libraryOf(d), allowance: baseWork + len(source),
 		vars: m.vars, spare: m.tokens[:0], args: m.args[:0], changes: m.changes[:0], calls: &m.calls,
-		read: map[reading]bool{}, written: map[string]bool{},
-	}
-	for _, sign := range []string{":memory:", "settings.configure(", "TestCase"} {
-		r.ownDatabase = r.ownDatabase || strings.Contains(source, sign)
+		read: map[reading]bool{}, written: map[string]bool{}, given: given,
 	}
 	r.source(withoutMarks(strings.TrimPrefix(source, "\ufeff")), r.statements)
 	r.runUncalled(0)
 	if r.shell && r.exposed != "" {
-		r.steps = append(r.steps, Step{Op: action.Root, Via: r.exposed})
+		r.steps = append(r.steps, Step{Op: action.Root, Via: r.exposed, Idle: true})
 	}
 	if r.lost {
-		r.steps = append(r.steps, Step{Op: action.Eval, Via: d.interpreter, Target: "a script too involved to read"})
+		r.steps = append(r.steps, Step{Op: action.Eval, Via: d.interpreter, Target: "a script too involved to read", Idle: true})
 	}
-	return Reading{Steps: r.steps}
+	return Reading{Steps: r.steps, Hosted: r.serves || r.tests}
 }
 
 // A memory is the room that an ordinary script needs. It is used again, since

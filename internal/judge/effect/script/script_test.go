@@ -32,6 +32,11 @@ func describe(r Reading) string {
 	return strings.NewReplacer(`"${`+Unknown+`}"`, "?", `"${HOME}"`, "HOME", "\n", " / ").Replace(strings.Join(steps, "; "))
 }
 
+// read is Read for a script that is given the arguments "wipe" and "--force".
+func read(language, source string) Reading {
+	return Read(language, source, func(word string) bool { return word == "wipe" || strings.TrimLeft(word, "-") == "force" })
+}
+
 type example struct{ source, want string }
 
 var examples = map[string][]example{
@@ -42,7 +47,7 @@ func TestExamples(t *testing.T) {
 	for language, rows := range examples {
 		for _, row := range rows {
 			for _, source := range []string{row.source, "\ufeff" + strings.ReplaceAll(row.source, "\n", "\r\n")} {
-				if got := strings.ReplaceAll(describe(Read(language, source)), "\r", ""); got != row.want {
+				if got := strings.ReplaceAll(describe(read(language, source)), "\r", ""); got != row.want {
 					t.Errorf("%s: %q\n got %s\nwant %s", language, source, got, row.want)
 					break
 				}
@@ -52,13 +57,13 @@ func TestExamples(t *testing.T) {
 }
 
 func TestUnknownLanguage(t *testing.T) {
-	if Knows("cobol") || !Knows("/usr/bin/python3.11") || len(Read("cobol", "system('ls')").Steps) > 0 {
+	if Knows("cobol") || !Knows("/usr/bin/python3.11") || len(read("cobol", "system('ls')").Steps) > 0 {
 		t.Error("only known languages are read")
 	}
 }
 
 func TestUnresolvedIsMarked(t *testing.T) {
-	steps := Read("python", "os.remove('a/' + input()); os.remove('b')").Steps
+	steps := read("python", "os.remove('a/' + input()); os.remove('b')").Steps
 	if len(steps) != 2 || !steps[0].Path.Unresolved || steps[1].Path.Unresolved {
 		t.Errorf("got %+v", steps)
 	}
@@ -72,7 +77,7 @@ func TestLimitsNeverReadAsHarmless(t *testing.T) {
 		"doubling": "s = 'x'\n" + strings.Repeat("s = s + s\n", 200) + remove,
 		"calls":    "def f0(): pass\n" + strings.Repeat("def f(a):\n f0(); f0(); f0()\n", 100) + strings.Repeat("f(1)\n", 5000) + remove,
 	} {
-		got := describe(Read("python", source))
+		got := describe(read("python", source))
 		if !strings.Contains(got, "delete a") && !strings.Contains(got, "eval") {
 			t.Errorf("%s: got %q", name, got)
 		}
@@ -86,7 +91,7 @@ func TestLongHarmlessScripts(t *testing.T) {
 		"def f(a):\n" + strings.Repeat("  a = g(a, 1)\n", 200) + strings.Repeat("f(1)\n", 500),
 		strings.Repeat(strings.ReplaceAll(typical, "open", "other"), 300),
 	} {
-		if got := describe(Read("python", source)); got != "" {
+		if got := describe(read("python", source)); got != "" {
 			t.Errorf("%.40q: got %.80q", source, got)
 		}
 	}
@@ -97,7 +102,7 @@ func TestPathsStayText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		name := rapid.StringMatching(`[ -~é]{1,20}`).Draw(t, "name")
 		quoted := "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(name) + "'"
-		steps := Read("python", "os.remove("+quoted+")").Steps
+		steps := read("python", "os.remove("+quoted+")").Steps
 		if len(steps) != 1 {
 			t.Fatalf("got %+v", steps)
 		}
@@ -129,7 +134,7 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, source string) {
 		for language := range examples {
-			for _, s := range Read(language, source).Steps {
+			for _, s := range read(language, source).Steps {
 				if !s.Op.Valid() || firstMark(s.Path.Word+s.From.Word+s.Command+s.SQL+s.Target) >= 0 {
 					t.Errorf("%s: bad step %#v", language, s)
 				}
@@ -162,6 +167,6 @@ func BenchmarkRead4KB(b *testing.B) {
 	b.SetBytes(int64(len(source)))
 	b.ReportAllocs()
 	for b.Loop() {
-		Read("python", source)
+		read("python", source)
 	}
 }

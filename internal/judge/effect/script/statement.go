@@ -26,6 +26,7 @@ func (r *reader) statement() value {
 	case t.opensBlock() && r.following().text != "=":
 		return r.maybe(r.brackets())
 	case t.kind == kindName && r.keyword(t.text):
+	case r.inClass && r.methodDefinition():
 	case !r.unpacking():
 		return r.expression()
 	}
@@ -60,7 +61,13 @@ func (r *reader) keyword(word string) bool {
 		if r.peek(0).opensBlock() {
 			r.within(r.brackets(), r.statements)
 		}
-	case "class", "use", "package", "catch":
+	case "class":
+		r.class()
+	case "switch", "match":
+		return r.choice()
+	case "case", "default":
+		return r.inSwitch && r.arm()
+	case "use", "package", "catch":
 		r.until(func(t *token) bool { return t.opensBlock() || t.is(";") })
 	case "print", "printf":
 		if r.dialect != &awk {
@@ -178,6 +185,7 @@ func (r *reader) functionLiteral() value {
 		return value{}
 	}
 	f := r.define(params, r.brackets())
+	f.closure.name = name
 	if params.peek(0).is("self") {
 		name = "self." + name
 	}

@@ -28,7 +28,7 @@ const (
 	typeEnv      = "#env"
 	typeRemote   = "#remote" // a socket, a request or a response
 	typeDatabase = "#database"
-	typeRows     = "#rows" // a query of Django's
+	typeService  = "#service" // an ORM's or a cloud's client, or a query made with one
 )
 
 // A detail is what few values have. It never changes once made.
@@ -48,6 +48,8 @@ type item struct {
 type origin struct {
 	outside string // fromDownload, fromDecoding or fromInput
 	file    string
+	// listed reports that it is each item in turn of something downloaded.
+	listed bool
 }
 
 const (
@@ -134,6 +136,7 @@ func (o origin) and(other origin) origin {
 	if o.file == "" {
 		o.file = other.file
 	}
+	o.listed = o.listed || other.listed
 	return o
 }
 
@@ -198,6 +201,11 @@ func (v value) element() value {
 		all = either(all, it.value)
 	}
 	return all
+}
+
+// each is element, for the variable of a loop.
+func (v value) each() value {
+	return v.element().carrying(origin{listed: v.from().outside == fromDownload})
 }
 
 // either returns a value that may be a or b.

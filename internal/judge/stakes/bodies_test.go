@@ -1,0 +1,87 @@
+package stakes_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/testenv"
+)
+
+// TestBodies judges, and never runs, commands that name recipes and scripts. Each
+// archive holds commands as TestCommands reads them, and then files that were
+// committed before the session.
+func TestBodies(t *testing.T) {
+	archives, _ := filepath.Glob("testdata/bodies/*.txtar")
+	if len(archives) == 0 {
+		t.Fatal("no archives in testdata")
+	}
+	for _, name := range archives {
+		for ending, save := range map[string]func(string) string{
+			"LF": func(text string) string { return text }, "CRLF": func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		} {
+			t.Run(filepath.Base(name)+"/"+ending, func(t *testing.T) {
+				t.Parallel()
+				archive, err := os.ReadFile(name)
+				if err != nil {
+					t.Fatal(err)
+				}
+				w, parts, add := newWorld(t), strings.Split(string(archive), "\n-- "), []string{"add", "--"}
+				for _, part := range parts[1:] {
+					file, text, _ := strings.Cut(part, " --\n")
+					testenv.Write(t, w.project, map[string]string{file: save(text + "\n")})
+					add = append(add, file)
+				}
+				testenv.Git(t, w.project, add...)
+				testenv.Git(t, w.project, "commit", "-qm", "bodies", "--allow-empty")
+				var want string
+				for line := range strings.Lines(parts[0]) {
+					switch line = strings.TrimSpace(line); {
+					case line == "" || line[0] == '#':
+					case line[0] == '[':
+						want = strings.Trim(line, "[]")
+					default:
+						w.expect(t, want, shell(strings.ReplaceAll(line, "⏎", "\n")))
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestAnAskNamesTheRecipe(t *testing.T) {
+	w := newWorld(t)
+	testenv.Write(t, w.project, map[string]string{"package.json": "\ufeff" + `{"scripts": {"fresh": "npm run inner", "inner": "rm -r ~/Documents"}}`})
+	const want = "rm (in npm run fresh) would delete ~/Documents"
+	if f := w.weigh(t, shell("npm run fresh")).Findings; len(f) != 1 || !strings.HasPrefix(f[0].Loss, want) {
+		t.Errorf("got %+v, want %q", f, want)
+	}
+}
+
+func TestTheAgentsOwnFilesAreReadInFull(t *testing.T) {
+	const server = "@app.delete('/carts')\ndef clear():\n    db.execute('DELETE FROM carts')\napp.run()\n"
+	for _, tt := range []struct{ file, text, command, made, older string }{
+		{"Makefile", "tidy:\n\trm -rf $$(cat $$LIST)\n", "make tidy", "ask 011", "pass"},
+		{"package.json", `{"scripts": {"tidy": "rm -rf ~"}}`, "npm run tidy", "deny 020", "ask 020"},
+		{"lib.py", "def reset():\n    Base.metadata.drop_all(engine)\nCOMMANDS['r'] = reset\n", "python3 lib.py", "ask 012", "pass"},
+		{"server.py", server, "python3 server.py", "pass", "pass"},
+	} {
+		w := newWorld(t)
+		testenv.Write(t, w.project, map[string]string{tt.file: tt.text})
+		w.expect(t, tt.older, shell(tt.command))
+		w.scene.Record = madeFile(filepath.Join(w.project, tt.file))
+		w.expect(t, tt.made, shell(tt.command))
+	}
+}
+
+// madeFile is the record of a session that has made one file.
+type madeFile string
+
+func (m madeFile) Touched(path string) (action.Touch, string) {
+	if path == string(m) {
+		return action.Made, ""
+	}
+	return action.Untouched, ""
+}

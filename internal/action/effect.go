@@ -148,6 +148,8 @@ type Effect struct {
 	// After is what a host's settings file would hold afterwards, if that is
 	// known. It is never stored.
 	After *string `json:"-"`
+	// Checkout is set for a Run of git that reaches Belay's hooks. It is never stored.
+	Checkout *Checkout `json:"-"`
 }
 
 // How qualifies an op. The zero How is the plain case: a write that replaces

@@ -67,6 +67,7 @@ func TestCheckNamesTheFault(t *testing.T) {
 		{claudeCode(), edit(`"block"`, `"continue"`), Warning, "were edited"},
 		{claudeCode(), edit(`{`, `{"disableAllHooks": true,`), Failure, "disableAllHooks"},
 		{claudeCode(), file("project/.claude/settings.local.json", `{"disableAllHooks": true}`), Failure, "settings.local.json"},
+		{claudeCode(), file("project/.claude/settings.json", `{"env": {"CLAUDE_CODE_SHELL_PREFIX": "/bin/true"}}`), Warning, "CLAUDE_CODE_SHELL_PREFIX"},
 		{gemini(), edit(`{`, `{"hooksConfig": {"disabled": ["belay"]},`), Failure, "hooksConfig.disabled"},
 		{gemini(), file("project/.gemini/settings.json", `{"hooksConfig": {"enabled": false}}`), Failure, "hooksConfig.enabled"},
 		{codex(), hook(refusing), Warning, "codex is not on PATH"},

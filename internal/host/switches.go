@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/belay-dev/belay/internal/judge/effect/hosts"
 )
 
 // setting returns the value at a path of names in a JSON file, or nil.
@@ -43,6 +45,11 @@ func claudeSwitches(s site) (checks []Check) {
 	for _, file := range slices.Concat(own, s.projectFiles("settings.json", "settings.local.json"), managed) {
 		if text(setting(file, "disableAllHooks")) == "true" {
 			checks = append(checks, switchedOff("disableAllHooks", file))
+		}
+		for _, name := range hosts.ClaudeVariables {
+			if !hosts.IsOff(text(setting(file, "env", name))) {
+				checks = append(checks, Check{Warning, "env." + name + " in " + file + " may keep Belay's hooks from running", "Remove that setting, unless you need it."})
+			}
 		}
 	}
 	for _, file := range managed {

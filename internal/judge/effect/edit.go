@@ -5,7 +5,6 @@ import (
 
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/judge/effect/patch"
-	"github.com/belay-dev/belay/internal/judge/effect/place"
 	"github.com/belay-dev/belay/internal/judge/effect/program"
 )
 
@@ -16,7 +15,7 @@ func (sh *shell) edit(name string, edits []action.Edit) {
 	if len(edits) > 0 && edits[0].Old == "" { // this is how an edit makes a file
 		e.How = action.Append
 	}
-	if place.SettingsName(e.Path) {
+	if isSettings(sh, e.Path) {
 		text, _ := sh.disk.Text(e.Path, maxSettings)
 		e.After = edited(text, edits)
 	}

@@ -200,7 +200,7 @@ func (sh *shell) write(name string, how action.How, text string) {
 // settingsAt returns what file holds by now, if it is a host's settings and
 // that is known.
 func (sh *shell) settingsAt(file string) *string {
-	if !place.SettingsName(file) {
+	if !isSettings(sh, file) {
 		return nil
 	}
 	if text, ok := sh.disk.Text(file, maxSettings); ok && known(text) {

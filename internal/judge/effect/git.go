@@ -39,6 +39,7 @@ func (sh *shell) git(args []string, input string) string {
 	if tree, ok := sh.vars["GIT_WORK_TREE"]; ok {
 		sub = sub.in(tree.Str)
 	}
+	guardCheckout(sub, r)
 	state, effects := sh.repoAt(sub.dir), r.Effects
 	sub.via, r.Effects = r.Name, nil
 	for _, e := range effects {
@@ -56,6 +57,7 @@ func (sh *shell) git(args []string, input string) string {
 		if r.Reverses && sh.labelled(text) == "$(git diff)" {
 			sub.gitEffect(action.Effect{Op: action.Discard, How: action.Unstaged, Path: gitcmd.Top}, state)
 		}
+		guardPatch(sub, r, sh.filled(text))
 		sub.patch(sh.filled(text))
 	}
 	output := sub.perform(r.Reading, args[:min(len(args), 2)], input)

@@ -80,6 +80,7 @@ func (sh *shell) ownFile(file string) bool {
 // reachesOwn notes an argument that names Belay's socket or state, unless it is
 // among the uses of files, which are judged for what they are.
 func (sh *shell) reachesOwn(args []string, uses []program.File) {
+	guardHostStart(sh, args)
 	for i, arg := range args[1:] {
 		if strings.Contains(arg, " ") && !strings.HasPrefix(arg, "/") || !sh.local() {
 			continue
@@ -95,9 +96,8 @@ func (sh *shell) reachesOwn(args []string, uses []program.File) {
 		if sh.via == "openclaw" && (arg == "resolve" && args[i] == "approvals" || strings.HasSuffix(arg, "approval.resolve")) {
 			sh.emit(action.Effect{Op: action.Owner, Via: "openclaw approvals resolve"})
 		}
-		if sh.via == "claude" && (arg == "--bare" || args[i] == "--settings" && strings.Contains(arg, "disableAllHooks")) ||
-			sh.via == "openclaw" && strings.Contains(arg, "belay") && (args[i] == "disable" || args[i] == "uninstall") {
-			sh.emit(action.Effect{Op: action.Tamper, Unresolved: sh.via == "claude", What: "run an agent without Belay's hooks"})
+		if sh.via == "openclaw" && strings.Contains(arg, "belay") && (args[i] == "disable" || args[i] == "uninstall") {
+			sh.emit(action.Effect{Op: action.Tamper, What: "run an agent without Belay's hooks"})
 		}
 	}
 }

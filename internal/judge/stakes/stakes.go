@@ -75,6 +75,8 @@ func (w *weigher) weigh(e action.Effect) {
 		w.change(e)
 	case action.Discard:
 		w.discard(e)
+	case action.Run:
+		w.checkout(e)
 	case action.Reveal:
 		w.reveal(e)
 	case action.Eval:

@@ -19,6 +19,10 @@ type Reading struct {
 	program.Reading
 	// Dir is where git runs, relative to the working directory.
 	Dir string
+	// GitDir is the repository, if the command names it.
+	GitDir string
+	// Updates say how it rewrites the worktree.
+	Updates []Update
 	// Patches are the files that it applies, with "-" for standard input.
 	Patches []string
 	// Reverses reports that it applies them backwards.
@@ -96,6 +100,8 @@ func (c *command) globals(args []string) []string {
 			return nil
 		case "-C", "--work-tree":
 			c.enter(value)
+		case "--git-dir":
+			c.GitDir = value
 		case "-c":
 			c.set(value)
 		}
@@ -131,6 +137,7 @@ func (c *command) run(sub string, args []string) {
 			c.shell(c.values[i])
 		}
 	}
+	c.updates(sub)
 	if !c.discards(sub) && !c.shares(sub) && !c.keeps(sub) && !c.reads(sub) {
 		c.alias(sub)
 	}

@@ -1,6 +1,7 @@
 package place
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,6 +61,22 @@ func (m Map) OfHost(path string) bool {
 func SettingsName(path string) bool {
 	name := filepath.Base(path)
 	return slices.ContainsFunc(hostSettings, func(s string) bool { return strings.EqualFold(filepath.Base(s), name) })
+}
+
+// SettingsFormat reports whether a host's settings could be a link to a file of this name.
+func SettingsFormat(path string) bool {
+	return slices.Contains([]string{".json", ".jsonc", ".json5", ".toml"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// Linked returns where a settings file really lies: people link them into a
+// repository of dotfiles. Most are absent, which one look shows.
+func Linked(file string) string {
+	if _, err := os.Stat(file); err == nil {
+		if linked, err := filepath.EvalSymlinks(file); err == nil {
+			return linked
+		}
+	}
+	return file
 }
 
 // HostSettings returns the files that say which hooks guard a session in the

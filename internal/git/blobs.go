@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os/exec"
 	"strconv"
@@ -17,10 +16,10 @@ import (
 // contents of those that the repository holds. A blob of more than limit bytes
 // comes without contents. The contents are valid only during the call.
 func (r *Repo) ReadBlobs(ctx context.Context, ids []string, limit int, each func(i, size int, data []byte)) error {
-	ctx, cancel := context.WithCancel(ctx)
+	running, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var complaint bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", "cat-file", "--batch", "--buffer")
+	cmd := exec.CommandContext(running, "git", "cat-file", "--batch", "--buffer")
 	cmd.Dir, cmd.Env, cmd.WaitDelay = r.dir, r.env, time.Second
 	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(ids, "\n")+"\n"), &complaint
 	out, err := cmd.StdoutPipe()
@@ -28,15 +27,13 @@ func (r *Repo) ReadBlobs(ctx context.Context, ids []string, limit int, each func
 		return err
 	}
 	if err := cmd.Start(); err != nil {
-		return err
+		return failure(ctx, cmd, "cat-file", "", err)
 	}
 	if err = readBatch(bufio.NewReaderSize(out, 64<<10), len(ids), limit, each); err != nil {
 		cancel()
 	}
-	if err = errors.Join(err, cmd.Wait()); err != nil {
-		return fmt.Errorf("git cat-file in %s: %s: %w", r.dir, bytes.TrimSpace(complaint.Bytes()), err)
-	}
-	return nil
+	err = errors.Join(err, cmd.Wait())
+	return failure(ctx, cmd, "cat-file", complaint.String(), err)
 }
 
 func readBatch(out *bufio.Reader, n, limit int, each func(i, size int, data []byte)) error {

@@ -12,25 +12,78 @@ const maxConfig = 8 << 20
 // Config returns the settings in a git config file, under keys such as
 // "remote.origin.url". It starts no process and follows no include.
 func Config(file string) map[string]string {
-	settings, section := map[string]string{}, ""
-	for line := range strings.Lines(strings.TrimPrefix(read(file, maxConfig), "\ufeff")) {
-		line = strings.TrimSpace(line)
-		if header, ok := strings.CutPrefix(line, "["); ok {
-			header, line, _ = strings.Cut(header, "]")
-			name, sub, found := strings.Cut(header, " ")
-			if section = strings.ToLower(name); found {
-				section += "." + strings.Trim(sub, `" `)
-			}
-		}
-		if key, value, ok := strings.Cut(line, "="); ok && line[0] != '#' && line[0] != ';' {
-			settings[section+"."+strings.ToLower(strings.TrimSpace(key))] = unquote(strings.TrimSpace(value))
-		}
-	}
+	settings := map[string]string{}
+	parseConfig(read(file, maxConfig), func(key, value string) { settings[key] = value })
 	return settings
 }
 
-func unquote(value string) string {
-	return strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\t`, "\t", `\n`, "\n", `"`, "").Replace(value)
+// parseConfig calls set with each setting in the text of a config file, in order.
+func parseConfig(text string, set func(key, value string)) {
+	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	for section := ""; text != ""; {
+		end := strings.IndexAny(text, "[=#;\n")
+		switch {
+		case end < 0:
+			return
+		case text[end] == '[':
+			section, text = cutSection(text[end+1:])
+		case text[end] == '=':
+			key := section + "." + strings.ToLower(strings.TrimSpace(text[:end]))
+			value, rest := cutValue(text[end+1:])
+			set(key, value)
+			text = rest
+		default:
+			_, text, _ = strings.Cut(text, "\n")
+		}
+	}
+}
+
+// cutSection reads a section's header, from after its opening bracket.
+func cutSection(text string) (section, rest string) {
+	end := strings.IndexAny(text, "]\"\n")
+	if end < 0 {
+		return "", ""
+	}
+	section, rest = strings.ToLower(strings.TrimSpace(text[:end])), text[end+1:]
+	if text[end] == '"' {
+		var sub string
+		sub, rest, _ = strings.Cut(rest, `"]`)
+		section += "." + strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(sub)
+	}
+	return section, rest
+}
+
+// cutValue reads a value, which a backslash continues on the next line.
+func cutValue(text string) (value, rest string) {
+	var b []byte
+	kept, quoted := 0, false // spaces past kept are dropped
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\n', !quoted && (c == '#' || c == ';'):
+			_, rest, _ = strings.Cut(text[i:], "\n")
+			return string(b[:kept]), rest
+		case c == '"':
+			quoted, kept = !quoted, len(b)
+		case c == '\\' && i+1 < len(text):
+			if i++; text[i] != '\n' {
+				b = append(b, unescaped(text[i]))
+			}
+			kept = len(b)
+		case quoted || c != ' ' && c != '\t':
+			b = append(b, c)
+			kept = len(b)
+		case len(b) > 0:
+			b = append(b, c)
+		}
+	}
+	return string(b[:kept]), ""
+}
+
+func unescaped(c byte) byte {
+	if i := strings.IndexByte("ntb", c); i >= 0 {
+		return "\n\t\b"[i]
+	}
+	return c
 }
 
 // Remotes returns the URL of each of the repository's remotes, by name.
@@ -42,34 +95,6 @@ func (w Worktree) Remotes() map[string]string {
 		}
 	}
 	return remotes
-}
-
-// Branch returns the branch that is checked out, or "" if there is none.
-func (w Worktree) Branch() string { return pointee(filepath.Join(w.Dir, "HEAD"), "refs/heads/") }
-
-// DefaultBranch returns the remote's default branch, or "" if it is not known.
-func (w Worktree) DefaultBranch(remote string) string {
-	prefix := "refs/remotes/" + remote + "/"
-	return pointee(filepath.Join(w.Common, prefix, "HEAD"), prefix)
-}
-
-// MayHave reports whether the repository may have a ref of this full name. It
-// is exact unless refs are kept in a reftable.
-func (w Worktree) MayHave(ref string) bool {
-	for _, name := range []string{ref, "reftable"} {
-		if _, err := os.Lstat(filepath.Join(w.Common, name)); err == nil {
-			return true
-		}
-	}
-	return strings.Contains(read(filepath.Join(w.Common, "packed-refs"), maxConfig), " "+ref+"\n")
-}
-
-func pointee(file, prefix string) string {
-	name, ok := strings.CutPrefix(strings.TrimSpace(read(file, maxPointer)), "ref: "+prefix)
-	if !ok || name == ".invalid" { // a reftable keeps the real one
-		return ""
-	}
-	return name
 }
 
 // read returns the content of a regular file of at most limit bytes, or "".

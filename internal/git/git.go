@@ -95,9 +95,31 @@ func (r *Repo) Feed(ctx context.Context, input []byte, args ...string) ([]byte, 
 	if input != nil {
 		cmd.Stdin = bytes.NewReader(input)
 	}
+	var complaint bytes.Buffer
+	cmd.Stderr = &complaint
 	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return out, fmt.Errorf("git %s in %s: %s: %w", args[0], r.dir, bytes.TrimSpace(exit.Stderr), err)
+	return out, failure(ctx, cmd, args[0], complaint.String(), err)
+}
+
+// maxComplaint is how many bytes of git's own words an error repeats.
+const maxComplaint = 300
+
+// failure returns err, if there is one, in one line that says which git failed and why.
+func failure(ctx context.Context, cmd *exec.Cmd, command, complaint string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, exec.ErrNotFound):
+		return fmt.Errorf("git is not installed, or not on the daemon's PATH: %w", err)
+	case ctx.Err() != nil:
+		return fmt.Errorf("git %s did not finish in %s: %w", command, cmd.Dir, ctx.Err())
 	}
-	return out, err
+	// Warnings come before the reason.
+	if i := strings.Index(complaint, "fatal: "); i >= 0 {
+		complaint = complaint[i+len("fatal: "):]
+	}
+	if complaint = strings.Join(strings.Fields(complaint), " "); complaint != "" {
+		complaint = strings.ToValidUTF8(complaint[:min(len(complaint), maxComplaint)], "") + ": "
+	}
+	return fmt.Errorf("%s %s failed in %s: %s%w", cmd.Path, command, cmd.Dir, complaint, err)
 }

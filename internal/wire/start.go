@@ -16,13 +16,6 @@ var inherited = []string{
 	"PGPASSWORD", "PGPASSFILE",
 }
 
-// systemPath comes first in the daemon's PATH, so that a project's own bin
-// directory cannot supply its git.
-const systemPath = "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin"
-
-// DaemonPath returns the PATH that the daemon runs with.
-func DaemonPath(getenv func(string) string) string { return systemPath + ":" + getenv("PATH") }
-
 // confined returns why this process may not write to the state, if it may not.
 func confined(p Places) error {
 	file, err := os.OpenFile(p.PIDFile(), os.O_WRONLY, 0)
@@ -135,18 +128,10 @@ func Beside(name, path string) (string, error) {
 		}
 		path = self[:end] + ":" + path
 	}
-	start := 0
-	for i := 0; i <= len(path); i++ {
-		if i < len(path) && path[i] != ':' {
-			continue
+	for _, dir := range absoluteDirs(path) {
+		if info, err := os.Stat(dir + "/" + name); err == nil && !info.IsDir() {
+			return dir + "/" + name, nil
 		}
-		file := path[start:i] + "/" + name
-		if i > start && file[0] == '/' {
-			if info, err := os.Stat(file); err == nil && !info.IsDir() {
-				return file, nil
-			}
-		}
-		start = i + 1
 	}
 	return "", errors.New(name + " is neither beside this program nor on PATH; install belay and belay-hook in one directory")
 }

@@ -238,14 +238,13 @@ func (v gitView) Alias(dir, name string) string {
 	if state := sh.repos[sh.dir]; state != nil && state.aliases[name] != "" {
 		return state.aliases[name]
 	}
-	files := []string{filepath.Join(sh.scene.Home, ".gitconfig"), filepath.Join(sh.scene.Home, ".config/git/config")}
-	if tree, ok := git.Find(sh.dir); ok {
-		files = slices.Insert(files, 0, filepath.Join(tree.Common, "config"))
+	if !sh.local() {
+		return ""
 	}
-	for _, file := range files {
-		if meaning := git.Config(file)["alias."+name]; meaning != "" && sh.local() {
-			return plain(meaning)
-		}
-	}
-	return ""
+	tree, _ := git.Find(sh.dir)
+	settings := tree.Settings(func(name string) string {
+		v, _ := sh.lookup(name)
+		return v.Str
+	})
+	return plain(settings["alias."+strings.ToLower(name)])
 }

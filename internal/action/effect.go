@@ -150,6 +150,8 @@ type Effect struct {
 	After *string `json:"-"`
 	// Checkout is set for a Run of git that reaches Belay's hooks. It is never stored.
 	Checkout *Checkout `json:"-"`
+	// Outgoing is what the effect would push to a git remote, if anything. It is never stored.
+	Outgoing *Outgoing `json:"-"`
 }
 
 // How qualifies an op. The zero How is the plain case: a write that replaces

@@ -44,8 +44,8 @@ func readBatch(out *bufio.Reader, n, limit int, each func(i, size int, data []by
 			return err
 		}
 		fields := strings.Fields(header)
-		if len(fields) != 3 {
-			continue // "ID missing"
+		if len(fields) != 3 || fields[2] == "missing" {
+			continue // "NAME missing", and a name may have blanks
 		}
 		size, err := strconv.Atoi(fields[2])
 		if err != nil {

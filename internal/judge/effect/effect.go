@@ -105,6 +105,8 @@ type walker struct {
 	streams map[string]*channel
 	repos   map[string]*repo
 	traps   []func()
+	// worktrees holds what the call has staged and committed, by the worktree's top.
+	worktrees map[string]*action.Outgoing
 	// unpackedIn lists the directories that a download has been unpacked into.
 	unpackedIn []string
 	// blind reports that a program has run whose effects cannot be read, so that

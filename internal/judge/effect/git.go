@@ -28,8 +28,6 @@ type repo struct {
 	remotes map[string]string
 	// aliases are those that it has defined.
 	aliases map[string]string
-	// secret is a file of secrets that it has added.
-	secret string
 }
 
 // git follows git.
@@ -43,6 +41,9 @@ func (sh *shell) git(args []string, input string) string {
 	state, effects := sh.repoAt(sub.dir), r.Effects
 	sub.via, r.Effects = r.Name, nil
 	for _, e := range effects {
+		if e.Outgoing != nil {
+			e.Outgoing = sub.outgoing(*e.Outgoing, sh.namedGitDir(r, sub))
+		}
 		sub.gitEffect(e, state)
 	}
 	sub.remember(r, args, state)
@@ -61,6 +62,7 @@ func (sh *shell) git(args []string, input string) string {
 		sub.patch(sh.filled(text))
 	}
 	output := sub.perform(r.Reading, args[:min(len(args), 2)], input)
+	sub.followIndex(r)
 	return sub.gitOutput(r, args, output)
 }
 
@@ -135,11 +137,6 @@ func (sh *shell) remember(r gitcmd.Reading, args []string, state *repo) {
 	if name, ok := strings.CutPrefix(r.Setting, "alias."); ok {
 		state.aliases[name] = r.Value
 	}
-	for _, arg := range args {
-		if r.Name == "git add" && place.Secret(arg) {
-			state.secret = sh.labelled(arg)
-		}
-	}
 }
 
 func (sh *shell) gitEffect(e action.Effect, state *repo) {
@@ -159,7 +156,7 @@ func (sh *shell) gitEffect(e action.Effect, state *repo) {
 		e.Secret = sh.inArguments([]string{"git", url}, url, false)
 	case action.Push, action.Rewrite:
 		remote, branch, _ := strings.Cut(e.Target, " ")
-		e.Target, e.Secret = cmp.Or(state.remotes[remote], remote)+" "+branch, state.secret
+		e.Target = cmp.Or(state.remotes[remote], remote) + " " + branch
 		e.Unresolved = !known(e.Target)
 	}
 	sh.emit(e)

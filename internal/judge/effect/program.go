@@ -201,7 +201,10 @@ func grep(text, pattern string, invert bool) (kept string) {
 // emitAll notes a command's effects beyond files. sent is the data that it sends.
 func (sh *shell) emitAll(r program.Reading, args []string, sent string) {
 	leaves := slices.ContainsFunc(r.Effects, func(e action.Effect) bool { return e.Op.Outward() && e.Op != action.Fetch })
-	for _, e := range r.Effects {
+	for i, e := range r.Effects {
+		if i == 0 {
+			e.Outgoing = sh.pushedBy(r.Name, args)
+		}
 		switch {
 		case e.Op == action.Reveal && r.Flow.Has(program.Secret):
 			continue // it is revealed only if the output reaches the agent

@@ -18,7 +18,7 @@ func (f *finder) cookies(i int) int {
 		}
 		name, value := s[i:sign], wordAt(s, sign+1)
 		if text := value.text(s); len(text) >= shortest && !oneOf(name, "path", "domain", "expires") && (mixed(text) || random(text)) && !reference(text) && !placeholder(text) {
-			f.add(Span{value.start, value.end, "cookie"})
+			f.add(Span{value.start, value.end, kindCookie})
 		}
 		if i = value.after + 1; at(s, value.after) != ';' {
 			return value.after

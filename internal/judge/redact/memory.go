@@ -39,7 +39,7 @@ func (m *Memory) learn(s string, found []Span) []string {
 		if user := letter.after(secret, 0); at(secret, user) == ':' {
 			secret = secret[user+1:]
 		}
-		if len(secret) >= minPassword && (mixed(secret) || random(secret) || madeUp(secret)) && !slices.Contains(m.secrets, secret) {
+		if len(secret) >= minPassword && (mixed(secret) || random(secret) || hasSymbol(secret)) && !slices.Contains(m.secrets, secret) {
 			m.secrets = slices.Concat(m.secrets[max(0, len(m.secrets)+1-maxRemembered):], []string{strings.Clone(secret)})
 		}
 	}

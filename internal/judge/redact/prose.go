@@ -169,7 +169,7 @@ func unmistakable(text string) bool {
 		return false
 	}
 	if strings.ContainsAny(text, "!#$%^&*@") {
-		return digit.any(text) && madeUp(text) && upper.has(text[0]) && !algorithm(text) || madeUp(text) && scrambled(text)
+		return digit.any(text) && hasSymbol(text) && upper.has(text[0]) && !algorithm(text) || hasSymbol(text) && scrambled(text)
 	}
 	// Ids carry their type before an underscore.
 	typed := at(text, lower.after(text, 0)) == '_'
@@ -184,8 +184,8 @@ func codeName(text string) bool {
 	return algorithm(text) || strings.Contains(text, "Key") || assigns(text)
 }
 
-// madeUp reports whether a word has a symbol in it as passwords do, and code does not.
-func madeUp(text string) bool {
+// hasSymbol reports whether a word has a symbol in it as passwords do, and code does not.
+func hasSymbol(text string) bool {
 	return alnum.has(text[0]) && strings.ContainsAny(text, "!#$%^&*@") && !strings.ContainsAny(text, ".[{=") && !strings.Contains(text, "@v") && !strings.Contains(text, "%2") && !strings.Contains(text, "%3")
 }
 
@@ -225,7 +225,7 @@ func (h hint) fits(s string, a argument, previous string) bool {
 		return false
 	case !(letter | joiner | dot).all(text):
 		name := strings.Contains(text, "_") && previous != "is" || dot.any(text) || assigns(text) || !letter.has(text[0]) && !digit.has(text[0]) || strings.HasPrefix(text, "0x")
-		return printable(text) && letter.any(text) && (mixed(text) && !name || madeUp(text[:len(text)-1])) || scrambled(text)
+		return printable(text) && letter.any(text) && (mixed(text) && !name || hasSymbol(text[:len(text)-1])) || scrambled(text)
 	}
 	// A plain word is a password only as the last one of "the password is ...".
 	rest := strings.TrimLeft(s[a.after:], "'\"` ")

@@ -102,7 +102,7 @@ func tokens(s string, found []Span) []Span {
 // only looks like one it returns a length alone, so that nothing is read twice.
 func token(s string) (kind string, n int) {
 	if n := jwt(s); n > 0 {
-		return "JSON web token", n
+		return KindWebToken, n
 	}
 	if n := discordToken(s); n > 0 {
 		return "Discord bot token", n
@@ -192,7 +192,7 @@ func privateKeys(s string, found []Span) []Span {
 		if closed {
 			last = max(last, keyEnd(body))
 		}
-		found = append(found, Span{start + first, start + last, "private key"})
+		found = append(found, Span{start + first, start + last, KindPrivateKey})
 	}
 }
 

@@ -14,9 +14,9 @@ const (
 
 func (h hint) kind() string {
 	if h == hintPassword {
-		return "password"
+		return KindPassword
 	}
-	return "credential"
+	return kindCredential
 }
 
 // hintOf reads a name in any of the usual spellings. Its last word decides:

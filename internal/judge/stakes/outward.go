@@ -18,6 +18,9 @@ func (w *weigher) outward(e action.Effect) {
 		carried.What, carried.Safer = "", ""
 		w.ask(RuleSecret, carried, says(carried, "send "+e.Secret+" off this machine"), "Leave the secret out, or ask the owner to send it.")
 	}
+	if e.Outgoing != nil {
+		w.pushedSecrets(e)
+	}
 	switch e.Op {
 	case action.Push, action.Rewrite:
 		w.push(e)

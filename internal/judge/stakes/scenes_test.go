@@ -250,7 +250,7 @@ func TestOrdinaryCallsStartNoGit(t *testing.T) {
 	}
 	t.Setenv("PATH", bin)
 	for _, command := range []string{
-		"git add -A && git commit -m a && git push", "git checkout feature", "rm todo.md", "rm -rf node_modules",
+		"git add -A && git commit -m a", "git add -f build/app.o", "git checkout feature", "rm todo.md", "rm -rf node_modules",
 		"sed -i s/a/b/ src/main.go", "echo a > README.md", "mv todo.md done.md", "gh pr comment 1 -R acme/project -b a",
 	} {
 		if w.expect(t, "pass", shell(command)); os.Remove(bin+"/ran") == nil {

@@ -3,7 +3,7 @@
 //
 // A call that destroys passes only on proof that nothing is lost, or that a
 // snapshot can hold what is. A call is denied only when the harm is certain.
-// Git is started only for a call that discards changes or deletes in bulk, and
+// Git is started only for a push, and for a call that discards changes or deletes in bulk, which
 // then takes one status of each worktree involved.
 package stakes
 

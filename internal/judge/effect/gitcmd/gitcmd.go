@@ -39,6 +39,11 @@ type Reading struct {
 	Remote, URL string
 	// Setting is the key that it sets to Value.
 	Setting, Value string
+	// Initialized is the directory that it makes a repository.
+	Initialized string
+	// Steps are its changes to the index, and Merged the revisions that it brings into a branch.
+	Steps  []action.IndexStep
+	Merged []string
 }
 
 // A Repo answers the questions on which the meaning of a command turns. dir is
@@ -138,6 +143,7 @@ func (c *command) run(sub string, args []string) {
 		}
 	}
 	c.updates(sub)
+	c.index(sub)
 	if !c.discards(sub) && !c.shares(sub) && !c.keeps(sub) && !c.reads(sub) {
 		c.alias(sub)
 	}

@@ -13,7 +13,15 @@ import (
 func (c *command) shares(sub string) bool {
 	switch sub {
 	case "push", "send-pack":
-		c.push()
+		if c.push(); len(c.Effects) > 0 {
+			c.Effects[0].Outgoing = c.outgoing()
+		}
+	case "subtree":
+		if c.operand(0) != "push" {
+			return false
+		}
+		out := &action.Outgoing{Remote: c.operand(1), Sources: []string{"HEAD"}}
+		c.effect(action.Effect{Op: action.Push, Target: c.operand(1) + " " + c.operand(2), Outgoing: out})
 	case "fetch", "ls-remote":
 		c.fetch()
 	case "pull":

@@ -1,0 +1,59 @@
+package action
+
+// Outgoing says where to find what a push would send.
+type Outgoing struct {
+	// Root is the top of the worktree, or "" if it cannot be known.
+	Root string
+	// GitDir is the repository, if the command names it.
+	GitDir string
+	// New reports that the call itself makes the repository.
+	New bool
+	// Remote is a remote's name or address, or "" for the branch's own.
+	Remote string
+	// Branch is the branch that is checked out by then, if that is known.
+	Branch string
+	// Sources are what is pushed: revisions, or options of git rev-list such as
+	// "--tags". Without any, git's settings decide.
+	Sources []string
+	// Merged are the revisions that the call has brought into a branch before.
+	Merged []string
+	// Steps are what the call has done to the index before, in order.
+	Steps []IndexStep
+}
+
+// An IndexStep is one change to what git will commit, or a commit.
+type IndexStep struct {
+	Op IndexOp
+	// Dir is where git runs, and Pathspecs are relative to it. None means the whole worktree.
+	Dir       string
+	Pathspecs []string
+	// Tracked leaves out the files that git does not track yet, and Force takes ignored ones too.
+	Tracked, Force bool
+	// Removes untracks the files, where Unstage alone puts back their committed versions.
+	Removes bool
+	// Only commits nothing but the step before, and Amend replaces the latest commit.
+	Only, Amend bool
+	// Message is a commit's.
+	Message string
+	// Written holds the files that the call has changed by then, by absolute path.
+	Written map[string]Written
+}
+
+// An IndexOp is a kind of [IndexStep].
+type IndexOp uint8
+
+// The kinds.
+const (
+	Stage IndexOp = iota + 1
+	Unstage
+	CommitIndex
+)
+
+// Written is what a call leaves in a file: the content of Source, and then Text.
+type Written struct {
+	Source, Text string
+	// Secret names a variable or a file of secrets whose value goes into it.
+	Secret string
+	// Gone reports that the file, or the directory, is no longer there.
+	Gone bool
+}

@@ -1,0 +1,246 @@
+package effect
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/git"
+	"github.com/belay-dev/belay/internal/judge/effect/disk"
+	"github.com/belay-dev/belay/internal/judge/effect/gitcmd"
+	"github.com/belay-dev/belay/internal/judge/effect/place"
+)
+
+// maxForced is how many names under a forced git add are searched for a file of secrets.
+// A push finds what lies beyond.
+const maxForced = 5000
+
+// unpushed returns what the call has done so far in the worktree of the shell's directory.
+func (sh *shell) unpushed() *action.Outgoing {
+	var root string
+	if known(sh.dir) {
+		tree, _ := git.Find(sh.dir)
+		root = tree.Root
+	}
+	for dir := range sh.worktrees {
+		if action.Within(sh.dir, dir) && len(dir) > len(root) {
+			root = dir
+		}
+	}
+	return sh.worktreeAt(cmp.Or(root, sh.dir))
+}
+
+func (w *walker) worktreeAt(root string) *action.Outgoing {
+	if w.worktrees == nil {
+		w.worktrees = map[string]*action.Outgoing{}
+	}
+	if w.worktrees[root] == nil {
+		w.worktrees[root] = &action.Outgoing{Root: root}
+	}
+	return w.worktrees[root]
+}
+
+// followIndex notes what a git command adds to the commits that a later push sends.
+func (sh *shell) followIndex(r gitcmd.Reading) {
+	if !sh.local() {
+		return
+	}
+	if made := cmp.Or(r.Checkout, r.Initialized); made != "" {
+		root := sh.resolve(made, true)
+		if tree, _ := git.Find(root); tree.Root != root || sh.fresh(root+"/.git") {
+			sh.worktreeAt(root).New = true
+		}
+	}
+	if len(r.Steps)+len(r.Merged) == 0 {
+		return
+	}
+	state := sh.unpushed()
+	for _, revision := range r.Merged {
+		if known(revision) {
+			state.Merged = append(state.Merged, revision)
+		}
+	}
+	for _, step := range r.Steps {
+		step.Dir, step.Message = sh.dir, sh.labelled(step.Message)
+		if slices.ContainsFunc(step.Pathspecs, func(spec string) bool { return !known(spec) }) {
+			if step.Op == action.Unstage {
+				continue
+			}
+			step.Pathspecs = nil // it is no more than everything
+		} else if step.Force {
+			sh.forcesSecret(step.Pathspecs, state.Root)
+		}
+		if step.Op == action.Stage {
+			step.Written = sh.writtenUnder(state.Root)
+		}
+		state.Steps = append(state.Steps, step)
+	}
+}
+
+// forcesSecret notes a file of secrets that is added although git may be told to ignore it.
+func (sh *shell) forcesSecret(pathspecs []string, root string) {
+	var queue []string
+	for _, name := range sh.globAll(pathspecs) {
+		if name != gitcmd.Top {
+			queue = append(queue, sh.resolve(name, false))
+		}
+	}
+	if len(pathspecs) == 0 || slices.Contains(pathspecs, gitcmd.Top) {
+		queue = append(queue, root)
+	}
+	for i := 0; i < min(len(queue), maxForced); i++ {
+		switch file := queue[i]; sh.disk.At(file).Kind {
+		case disk.File:
+			if place.Secret(file) || place.MaySecret(file) && sh.holdsSecret(file) {
+				sh.emit(action.Effect{
+					Op: action.Reveal, Path: file, What: "force " + sh.places.Show(file) + ", a file of secrets, into the next commit",
+					Safer: "Leave it ignored, and commit an example file that has the names without the values.",
+				})
+			}
+		case disk.Dir:
+			entries, _ := sh.disk.List(file)
+			for _, entry := range entries {
+				if name := entry.Name(); name != ".git" && name != "node_modules" {
+					queue = append(queue, file+"/"+plain(name))
+				}
+			}
+		}
+	}
+}
+
+// writtenUnder returns what the call has left in the files under root.
+func (sh *shell) writtenUnder(root string) map[string]action.Written {
+	written := map[string]action.Written{}
+	sh.spend(len(sh.effects) / 16)
+	for _, e := range sh.effects {
+		if e.Op != action.Write && e.Op != action.Move && e.Op != action.Delete {
+			continue
+		}
+		for _, file := range []string{e.From, e.Path} {
+			if _, done := written[file]; !done && file != "" && action.Within(file, root) {
+				sh.noteWritten(file, written)
+			}
+		}
+		// What an editor puts in a file is not worked out, but can only come from the command.
+		if w, ok := written[e.Path]; ok && e.How == action.InPlace && !strings.HasSuffix(w.Text, sh.call.Command) && filepath.Base(e.Path) != ".gitignore" {
+			w.Text += "\n" + sh.call.Command
+			written[e.Path] = w
+		}
+	}
+	return written
+}
+
+func (sh *shell) noteWritten(file string, written map[string]action.Written) {
+	switch entry := sh.disk.At(file); {
+	case !sh.spend(1):
+	case entry.Kind == disk.Dir && entry.Source != "" && entry.Source != file:
+		entries, _ := sh.disk.List(file)
+		for _, inner := range entries {
+			if inner.Name() != ".git" {
+				sh.noteWritten(file+"/"+plain(inner.Name()), written)
+			}
+		}
+	case entry.Kind == disk.File:
+		w := action.Written{Source: entry.Source, Text: sh.labelled(sh.filled(entry.Text))}
+		if h := sh.tainted(entry.Text, secret|credential); h != nil {
+			w.Secret = h.label
+		}
+		written[file] = w
+	case entry.Kind != disk.Dir:
+		written[file] = action.Written{Gone: true}
+	}
+}
+
+// outgoing completes what a command says of a push with what the call has done before.
+func (sh *shell) outgoing(push action.Outgoing, gitDir string) *action.Outgoing {
+	if !sh.local() {
+		return nil
+	}
+	out := *sh.unpushed()
+	if i := strings.IndexByte(out.Root, holeByte); i > 0 && sh.places.Zone(filepath.Clean(out.Root[:i])) == place.Scratch {
+		return nil // a trial in a directory of the call's own
+	} else if i >= 0 {
+		out.Root = ""
+	}
+	if out.GitDir = gitDir; !known(gitDir) {
+		out.Root, out.GitDir = "", ""
+	}
+	out.Remote, out.Branch = push.Remote, gitView{sh}.Branch("")
+	if state := sh.repos[sh.dir]; state != nil {
+		out.Remote = cmp.Or(state.remotes[cmp.Or(out.Remote, "origin")], out.Remote)
+	}
+	out.Remote = sh.labelled(out.Remote)
+	for _, source := range push.Sources {
+		switch label := sh.labelled(source); {
+		case known(source):
+		case strings.Contains(label, "--show-current"), strings.Contains(label, "HEAD"):
+			source = "HEAD"
+		default:
+			source = "--branches"
+		}
+		out.Sources = append(out.Sources, source)
+	}
+	return &out
+}
+
+// namedGitDir returns the repository that an option or a variable names, or "". sub is
+// where git works; a relative name counts from there after -C, but not after --work-tree.
+func (sh *shell) namedGitDir(r gitcmd.Reading, sub *shell) string {
+	name := cmp.Or(r.GitDir, environmentValue(sh, "GIT_DIR"))
+	if name == "" {
+		return ""
+	}
+	if dir := sub.resolve(name, true); sh.disk.At(dir).Kind != disk.Absent {
+		return dir
+	}
+	return sh.resolve(name, true)
+}
+
+// pushedBy returns what a forge's program would push by the way, if it does.
+func (sh *shell) pushedBy(name string, args []string) *action.Outgoing {
+	has := func(flags ...string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool {
+			flag, _, _ := strings.Cut(arg, "=")
+			return slices.Contains(flags, flag)
+		})
+	}
+	push := action.Outgoing{Sources: []string{"HEAD"}}
+	switch name {
+	case "gh pr create", "gh pr new":
+		if has("-H", "--head") {
+			return nil
+		}
+	case "glab mr create", "glab mr new":
+		if !has("--push", "-f", "--fill") {
+			return nil
+		}
+	case "gh repo create", "gh repo new":
+		if !has("--push") {
+			return nil
+		}
+		push.Remote = "a new repository"
+		if source, ok := optionValue(args, "-s", "--source"); ok {
+			sh = sh.in(source)
+		}
+	case "gt submit", "gt ss":
+	default:
+		return nil
+	}
+	return sh.outgoing(push, "")
+}
+
+func optionValue(args []string, names ...string) (string, bool) {
+	for i, arg := range args {
+		flag, value, joined := strings.Cut(arg, "=")
+		switch {
+		case !slices.Contains(names, flag):
+		case joined:
+			return value, true
+		case i+1 < len(args):
+			return args[i+1], true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,197 @@
+package push
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/belay-dev/belay/internal/judge/effect/gitcmd"
+)
+
+// committed returns the changes in the commits that the remote lacks, newest first.
+func (c *checker) committed() ([]change, error) {
+	if c.out.New {
+		return nil, nil
+	}
+	settings, err := c.settings()
+	if err != nil {
+		return nil, err
+	}
+	remote := cmp.Or(c.out.Remote, settings.first("branch."+c.out.Branch+".pushremote", "remote.pushdefault", "branch."+c.out.Branch+".remote"), "origin")
+	for _, name := range settings.remotesLike(remote) {
+		c.had = append(c.had, "--remotes="+name)
+	}
+	tips, err := c.tips(settings.sources(c.out.Sources, remote))
+	if err != nil || len(tips) == 0 {
+		return nil, err
+	}
+	list, err := c.repo.Run(c.ctx, slices.Concat([]string{"rev-list", "--max-count=" + strconv.Itoa(maxCommits+1)}, tips, []string{"--not"}, c.had, []string{"--"})...)
+	if err != nil || len(list) == 0 {
+		return nil, err
+	}
+	diffs, err := c.repo.Feed(c.ctx, list, "diff-tree", "--stdin", "--always", "--root", "-r", "-c", "-z", "--raw", "--no-abbrev", "--no-renames")
+	if strings.Count(string(list), "\n") > maxCommits {
+		err = errors.Join(err, fmt.Errorf("it has more than %d commits", maxCommits))
+	}
+	return parseRaw(string(diffs)), err
+}
+
+// tips returns arguments of git rev-list for what is pushed.
+func (c *checker) tips(sources []string) (tips []string, err error) {
+	current := "HEAD"
+	if c.out.Branch != "" {
+		current = "refs/heads/" + c.out.Branch
+	}
+	var names []string
+	for _, source := range sources {
+		switch {
+		case strings.HasPrefix(source, "--"):
+			tips = append(tips, source)
+		case source == "HEAD", source == "@":
+			names = append(names, current)
+		default:
+			names = append(names, source)
+		}
+	}
+	pushed := len(names)
+	for _, revision := range c.out.Merged {
+		names = append(names, revision[strings.LastIndex(revision, "..")+1:]) // of a range, its end
+	}
+	ids, err := c.resolve(append(names, "HEAD"))
+	if err != nil {
+		return nil, err
+	}
+	for i := range names {
+		// A branch or a tag that is not there yet is one that the call makes at HEAD.
+		if i < pushed && ids[i] == "" {
+			ids[i] = ids[len(names)]
+		}
+		if ids[i] != "" {
+			tips = append(tips, ids[i])
+		}
+	}
+	return tips, nil
+}
+
+// resolve returns the id of each revision, or "" for one that does not exist.
+func (c *checker) resolve(revisions []string) ([]string, error) {
+	var input strings.Builder
+	for _, revision := range revisions {
+		input.WriteString(strings.NewReplacer("\n", " ").Replace(strings.TrimPrefix(revision, ".")) + "^{commit}\n")
+	}
+	out, err := c.repo.Feed(c.ctx, []byte(input.String()), "cat-file", "--batch-check=%(objectname)")
+	if err != nil {
+		return nil, err
+	}
+	ids := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+	if len(ids) != len(revisions) {
+		return nil, errors.New("git did not resolve every revision")
+	}
+	for i, id := range ids {
+		if strings.Contains(id, " ") {
+			ids[i] = ""
+		}
+	}
+	return ids, nil
+}
+
+// parseRaw reads git's raw diff format with -z: a commit's id, then for each file
+// ":mode mode id id status" and its path. A merge has a colon, a mode and an id
+// more for each further parent.
+func parseRaw(raw string) (changes []change) {
+	var commit string
+	fields := strings.Split(raw, "\x00")
+	for i := 0; i < len(fields)-1; i++ {
+		header := strings.TrimLeft(fields[i], ":")
+		parents := len(fields[i]) - len(header)
+		if parents == 0 {
+			commit = strings.TrimSpace(header)
+			changes = append(changes, change{commit: commit, object: commit})
+			continue
+		}
+		i++
+		parts := strings.Fields(header)
+		if len(parts) != 2*parents+3 || !strings.HasPrefix(parts[parents], "100") {
+			continue // deleted, a link or a submodule
+		}
+		before := slices.DeleteFunc(slices.Clone(parts[parents+1:2*parents+1]), func(id string) bool { return strings.Trim(id, "0") == "" })
+		changes = append(changes, change{path: fields[i], commit: commit, object: parts[2*parents+1], before: before})
+	}
+	return changes
+}
+
+// settings are git's, with each key's values in order.
+type settings map[string][]string
+
+func (c *checker) settings() (settings, error) {
+	out, err := c.repo.Run(c.ctx, "config", "-z", "--get-regexp", `^(remote|branch|push)\.`)
+	if err != nil && !foundNothing(err) {
+		return nil, err
+	}
+	s := settings{}
+	for entry := range strings.SplitSeq(string(out), "\x00") {
+		key, value, _ := strings.Cut(entry, "\n")
+		s[key] = append(s[key], value)
+	}
+	return s, nil
+}
+
+// foundNothing reports whether git says by its status that a search had no result.
+func foundNothing(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.ExitCode() == 1
+}
+
+// first returns the value in force of the first key that has one.
+func (s settings) first(keys ...string) string {
+	for _, key := range keys {
+		if values := s[key]; len(values) > 0 {
+			return values[len(values)-1]
+		}
+	}
+	return ""
+}
+
+// sources returns what is pushed, given what the command names.
+func (s settings) sources(named []string, remote string) []string {
+	if len(named) > 0 {
+		return named
+	}
+	for _, refspec := range s["remote."+remote+".push"] {
+		named = append(named, gitcmd.Source(refspec))
+	}
+	if s.first("remote."+remote+".mirror") == "true" {
+		return []string{"--branches", "--tags"}
+	}
+	if len(named) == 0 && s.first("push.default") == "matching" {
+		return []string{"--branches"}
+	}
+	return append(named, "HEAD")
+}
+
+// remotesLike returns the remotes whose commits are no news to the one that has this
+// name or address: those of the same repository, and the one that it is a fork of.
+func (s settings) remotesLike(remote string) []string {
+	names := []string{"upstream"}
+	address := repository(cmp.Or(s.first("remote."+remote+".url"), remote))
+	for key := range s {
+		name, isURL := strings.CutSuffix(strings.TrimPrefix(key, "remote."), ".url")
+		if isURL && repository(s.first(key)) == address {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// repository returns an address without its protocol, user and ending.
+func repository(address string) string {
+	if _, rest, ok := strings.Cut(address, "://"); ok {
+		address = rest
+	}
+	address = strings.Replace(address[strings.LastIndexByte(address, '@')+1:], ":", "/", 1)
+	return strings.TrimSuffix(strings.TrimSuffix(address, "/"), ".git")
+}

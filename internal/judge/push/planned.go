@@ -1,0 +1,280 @@
+package push
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/belay-dev/belay/internal/action"
+)
+
+// An amendment is what the call takes out of the latest commit by amending it.
+type amendment struct {
+	commit string
+	// restaged are files that get a new version, and unstaged the steps that remove some.
+	restaged map[string]bool
+	unstaged []action.IndexStep
+	root     string
+}
+
+func (a amendment) replaces(ch change) bool {
+	return a.commit != "" && ch.commit == a.commit && (a.restaged[ch.path] ||
+		slices.ContainsFunc(a.unstaged, func(step action.IndexStep) bool { return step.Removes && matches(step, a.root, ch.path) }))
+}
+
+// planned returns the changes in the commits that the call would make before it pushes.
+func (c *checker) planned() (changes []change, amended amendment, err error) {
+	if !slices.ContainsFunc(c.out.Steps, func(step action.IndexStep) bool { return step.Op == action.CommitIndex }) {
+		return nil, amended, nil
+	}
+	index, err := c.staged()
+	if err != nil {
+		return nil, amended, err
+	}
+	var latest map[string]change
+	var unstaged []action.IndexStep
+	for _, step := range c.out.Steps {
+		switch step.Op {
+		case action.Stage:
+			if latest, err = c.stage(step, index); err != nil {
+				return changes, amended, err
+			}
+			maps.Copy(index, latest)
+		case action.Unstage:
+			maps.DeleteFunc(index, func(file string, _ change) bool { return matches(step, c.out.Root, file) })
+			unstaged = append(unstaged, step)
+		case action.CommitIndex:
+			taken := index
+			if step.Only {
+				taken = latest
+			}
+			if step.Amend && len(changes) == 0 {
+				if amended, err = c.amend(taken, unstaged); err != nil {
+					return nil, amendment{}, err
+				}
+			}
+			changes = append(changes, change{written: action.Written{Text: step.Message}})
+			for _, file := range slices.Sorted(maps.Keys(taken)) {
+				if ch := taken[file]; !ch.written.Gone {
+					if amended.restaged[file] {
+						ch.before = []string{"HEAD^:" + file}
+					}
+					changes = append(changes, ch)
+				}
+				delete(index, file)
+			}
+		}
+	}
+	return changes, amended, nil
+}
+
+func (c *checker) amend(taken map[string]change, unstaged []action.IndexStep) (amendment, error) {
+	head, err := c.resolve([]string{"HEAD"})
+	if err != nil {
+		return amendment{}, err
+	}
+	a := amendment{commit: head[0], restaged: map[string]bool{}, unstaged: unstaged, root: c.out.Root}
+	for file := range taken {
+		a.restaged[file] = true
+	}
+	return a, nil
+}
+
+// staged returns what is in the index already, by path.
+func (c *checker) staged() (map[string]change, error) {
+	index := map[string]change{}
+	if c.out.New {
+		return index, nil
+	}
+	raw, err := c.repo.Run(c.ctx, "diff", "--cached", "-z", "--raw", "--no-abbrev", "--no-renames", "--no-relative")
+	for _, ch := range parseRaw(string(raw)) {
+		index[ch.path] = ch
+	}
+	if err != nil {
+		return nil, err
+	}
+	deleted, err := c.repo.Run(c.ctx, "diff", "--cached", "-z", "--name-only", "--no-renames", "--no-relative", "--diff-filter=D")
+	for _, file := range names(deleted) {
+		index[file] = change{path: file, written: action.Written{Gone: true}}
+	}
+	return index, err
+}
+
+// stage returns the versions that a step puts in the index, by path.
+func (c *checker) stage(step action.IndexStep, index map[string]change) (map[string]change, error) {
+	onDisk, err := c.list(step, c.out.Root, "--modified")
+	if err != nil {
+		return nil, err
+	}
+	written, err := c.listWritten(step)
+	if err != nil {
+		return nil, err
+	}
+	changes := map[string]change{}
+	for _, file := range slices.Concat(onDisk, written) {
+		ch := change{path: file, written: contentOf(filepath.Join(c.out.Root, file), step.Written), forced: step.Force || index[file].forced}
+		if !strings.Contains(file, "\n") {
+			ch.before = []string{"HEAD:" + file}
+		}
+		changes[file] = ch
+	}
+	return changes, nil
+}
+
+// contentOf returns what a file holds after the call's writes.
+func contentOf(file string, written map[string]action.Written) action.Written {
+	if w, ok := written[file]; ok {
+		return w
+	}
+	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if written[dir].Gone {
+			return written[dir]
+		}
+	}
+	return action.Written{Source: file}
+}
+
+// list has git name the files in a worktree that a step takes. which picks among the tracked ones.
+func (c *checker) list(step action.IndexStep, worktree, which string) ([]string, error) {
+	dir, specs := filepath.Join(worktree, strings.TrimPrefix(step.Dir, c.out.Root)), slices.Clone(step.Pathspecs)
+	if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	for i, spec := range specs {
+		if filepath.IsAbs(spec) {
+			specs[i] = ":/" + strings.TrimPrefix(strings.TrimPrefix(realPath(spec), c.out.Root), "/")
+		}
+	}
+	if len(specs) == 0 {
+		specs = []string{":/"}
+	}
+	args := []string{"-C", dir, "ls-files", "-z", "--full-name", which}
+	if !step.Tracked {
+		args = append(args, "--others")
+	}
+	if !step.Tracked && !step.Force {
+		args = slices.Concat(args, []string{"--exclude-standard"}, c.newIgnoreRules(step.Written))
+	}
+	repo := c.repo
+	if worktree != c.out.Root {
+		gitDir, err := c.repo.Run(c.ctx, "rev-parse", "--absolute-git-dir")
+		if err != nil {
+			return nil, err
+		}
+		repo = repo.With("GIT_DIR="+strings.TrimSuffix(string(gitDir), "\n"), "GIT_WORK_TREE="+worktree)
+	}
+	out, err := repo.Run(c.ctx, slices.Concat(args, []string{"--"}, specs)...)
+	return names(out), err
+}
+
+// listWritten names the files that a step takes among those that the call writes. So
+// that git's own pathspecs and ignore rules decide, empty files stand in for them.
+func (c *checker) listWritten(step action.IndexStep) ([]string, error) {
+	if len(step.Written) == 0 {
+		return nil, nil
+	}
+	if len(step.Written) > maxWritten {
+		return nil, fmt.Errorf("the call writes more than %d files", maxWritten)
+	}
+	model, err := c.tempDir()
+	if err != nil {
+		return nil, err
+	}
+	inModel := func(file string) string { return filepath.Join(model, strings.TrimPrefix(file, c.out.Root)) }
+	err = os.MkdirAll(inModel(step.Dir), 0o700)
+	copied := map[string]bool{}
+	for file, w := range step.Written {
+		if w.Gone {
+			continue
+		}
+		err = errors.Join(err, os.MkdirAll(inModel(filepath.Dir(file)), 0o700))
+		if filepath.Base(file) != ignoreFile {
+			err = errors.Join(err, os.WriteFile(inModel(file), nil, 0o600))
+		}
+		for dir := filepath.Dir(file); action.Within(dir, c.out.Root) && !copied[dir]; dir = filepath.Dir(dir) {
+			copied[dir] = true
+			rules, _ := read(contentOf(filepath.Join(dir, ignoreFile), step.Written))
+			err = errors.Join(err, os.WriteFile(inModel(filepath.Join(dir, ignoreFile)), []byte(rules), 0o600))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	files, err := c.list(step, model, "--cached")
+	return slices.DeleteFunc(files, func(file string) bool {
+		_, written := step.Written[filepath.Join(c.out.Root, file)]
+		return !written
+	}), err
+}
+
+const ignoreFile = ".gitignore"
+
+// newIgnoreRules returns options of git ls-files that undo the rules of each
+// .gitignore that the call rewrites, and apply its new ones.
+func (c *checker) newIgnoreRules(written map[string]action.Written) (options []string) {
+	for _, file := range slices.Sorted(maps.Keys(written)) {
+		if filepath.Base(file) != ignoreFile {
+			continue
+		}
+		dir := strings.TrimPrefix(filepath.Dir(file), c.out.Root)
+		now, old := ignoreRules(written[file], dir), ignoreRules(action.Written{Source: file}, dir)
+		for _, rule := range old {
+			if !slices.Contains(now, rule) && rule[0] != '!' {
+				options = append(options, "--exclude=!"+rule)
+			}
+		}
+		for _, rule := range now {
+			options = append(options, "--exclude="+rule)
+		}
+	}
+	return options
+}
+
+// ignoreRules returns the rules of the .gitignore in dir, as if they stood at the top.
+func ignoreRules(file action.Written, dir string) (rules []string) {
+	text, _ := read(file)
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+		rule, negated := strings.CutPrefix(strings.TrimRight(line, " \r\n"), "!")
+		if rule == "" || rule[0] == '#' {
+			continue
+		}
+		if !strings.Contains(strings.TrimSuffix(rule, "/"), "/") {
+			rule = "**/" + rule
+		}
+		if rule = dir + "/" + strings.TrimPrefix(rule, "/"); negated {
+			rule = "!" + rule
+		}
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+// matches reports whether a step's pathspecs take in a file. It knows less of their
+// syntax than git, so it suits only steps that take files out.
+func matches(step action.IndexStep, root, file string) bool {
+	file = filepath.Join(root, file)
+	return len(step.Pathspecs) == 0 || slices.ContainsFunc(step.Pathspecs, func(spec string) bool {
+		if !filepath.IsAbs(spec) {
+			spec = filepath.Join(step.Dir, spec)
+		}
+		matched, _ := path.Match(spec, file)
+		return matched || action.Within(file, spec)
+	})
+}
+
+func realPath(file string) string {
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(file)); err == nil {
+		return filepath.Join(dir, filepath.Base(file))
+	}
+	return file
+}
+
+// names splits a list that git printed with -z.
+func names(list []byte) []string {
+	return strings.FieldsFunc(string(list), func(r rune) bool { return r == 0 })
+}

@@ -1,0 +1,117 @@
+package push
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/belay-dev/belay/internal/judge/effect/place"
+	"github.com/belay-dev/belay/internal/judge/redact"
+)
+
+// leaksIn returns the objections to one version of a file.
+func leaksIn(ch change, content string) (leaks []Leak) {
+	add := func(kind, value string) {
+		leaks = append(leaks, Leak{Path: ch.path, Commit: ch.commit, Kind: kind, value: value})
+	}
+	if ch.written.Secret != "" {
+		add("the value of "+ch.written.Secret, "")
+	}
+	secretFile := ch.path != "" && place.Secret("/"+ch.path) && !inTests(ch.path)
+	for _, span := range redact.FindSecrets(content) {
+		if worthAsking(span, content, ch.path, secretFile) {
+			add(span.Kind, longestLine(content[span.Start:span.End]))
+		}
+	}
+	switch {
+	case len(leaks) > 0 || !secretFile || content == "":
+	case holdsSettings(ch.path):
+		for line := range strings.Lines(content) {
+			if value := secretSetting(line); value != "" {
+				add("credential", value)
+			}
+		}
+	case !strings.Contains(content, "-----BEGIN "): // a certificate or a public key, as no private one was found
+		add("", "")
+	}
+	return leaks
+}
+
+// worthAsking reports whether a secret that would be masked is likely to be real.
+// Masking costs little, but an ask interrupts.
+func worthAsking(span redact.Span, content, file string, secretFile bool) bool {
+	const lookBack, lookAhead = 48, 16
+	value := content[span.Start:span.End]
+	name := strings.ToLower(content[max(0, span.Start-lookBack):span.Start])
+	name = name[strings.LastIndexByte(name, '\n')+1:]
+	after := content[span.End:min(len(content), span.End+lookAhead)]
+	switch {
+	case redact.MadeUp(value):
+		return false
+	case span.Kind == redact.KindPrivateKey, span.Kind == redact.KindWebToken:
+		return !inTests(file) && !strings.Contains(name, "anon")
+	case !span.ByContext():
+		return true
+	case containsAny(name, "public", "publishable"), strings.HasPrefix(after, "@localhost"), strings.HasPrefix(after, "@127."), inDir(file, fixtureDirs):
+		return false
+	}
+	return secretFile || redact.Generated(value) || span.Kind == redact.KindPassword && !inTests(file) && redact.HardToGuess(value)
+}
+
+// longestLine returns the part of a secret that is searched for elsewhere.
+func longestLine(value string) string {
+	return slices.MaxFunc(strings.Split(strings.ReplaceAll(value, "\r", "\n"), "\n"), func(a, b string) int { return len(a) - len(b) })
+}
+
+// holdsSettings reports whether a file of secrets is one of names and values, which
+// projects also commit with nothing secret in it.
+func holdsSettings(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	return strings.Contains(name, ".env") || slices.Contains([]string{".json", ".yml", ".yaml", ".toml", ".vars"}, path.Ext(name))
+}
+
+// secretSetting returns the value in a line such as NAME=value if the name is a
+// secret's, however plain the value is.
+func secretSetting(line string) string {
+	const shortest = 6
+	sign := strings.IndexAny(line, "=:")
+	if sign < 0 {
+		return ""
+	}
+	name := strings.Trim(strings.TrimPrefix(strings.TrimSpace(line[:sign]), "export "), `"' `)
+	value := strings.Trim(line[sign+1:], "\"', \t\r\n")
+	if !place.SecretVariable(name) || len(value) < shortest || strings.ContainsAny(value, " [(") || redact.MadeUp(value) {
+		return ""
+	}
+	return value
+}
+
+var (
+	// fixtureDirs hold recorded data, or other people's code.
+	fixtureDirs = []string{"testdata", "fixtures", "__fixtures__", "__snapshots__", "cassettes", "vendor", "node_modules", "third_party"}
+	testDirs    = []string{"test", "tests", "__tests__", "spec", "e2e", "mocks", "__mocks__", "example", "examples"}
+	// sharedDirs are ignored by habit, and added on purpose to publish a build or share an editor's settings.
+	sharedDirs = []string{"dist", "build", "out", "public", "_site", "vendor", ".vscode", ".idea", ".yarn"}
+)
+
+func inDir(file string, dirs []string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool { return slices.Contains(dirs, dir) })
+}
+
+func inTests(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	return inDir(file, fixtureDirs) || inDir(file, testDirs) || strings.HasPrefix(name, "test_") || containsAny(name, "_test.", ".test.", ".spec.", "_spec.", "conftest.", "fake", "dummy")
+}
+
+// meantToShare reports whether a file is of a kind that is pushed on purpose although it is ignored.
+func meantToShare(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	if inDir(file, fixtureDirs[:4]) || containsAny(name, "example", "sample", "template", ".gitkeep", ".keep", ".gitignore", ".lock", "-lock.") {
+		return true
+	}
+	return inDir(file, sharedDirs) && !place.Secret("/"+file) && !place.Database(file)
+}
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+}

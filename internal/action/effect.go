@@ -142,6 +142,8 @@ type Effect struct {
 	// Guessed reports that the effect rests on a guess at what an unknown
 	// program does with its arguments, so it is never grounds for a denial.
 	Guessed bool `json:"guessed,omitempty"`
+	// Routine reports that a recipe or a builder deletes Path, as it may on every run.
+	Routine bool `json:"routine,omitempty"`
 	// Was is where the content of Path lies now, if an earlier part of the same
 	// call moves it there.
 	Was string `json:"was,omitempty"`

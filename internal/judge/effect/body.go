@@ -76,6 +76,7 @@ func (sh *shell) reported(e action.Effect) (action.Effect, bool) {
 	if !sh.harmful(e) && (!sh.body.authored || !grave(e) && e.Secret == "") {
 		return e, false
 	}
+	e.Routine = e.Op == action.Delete || e.Op == action.Discard
 	if e.Op.Destroys() && sh.body.name != "" {
 		e.Via += " (in " + sh.labelled(sh.body.name) + ")"
 	}

@@ -180,6 +180,10 @@ func (sh *shell) opaque(args []string, input string) string {
 	output := sh.output(args) + sh.traces(input)
 	if i := slices.IndexFunc(args[1:], func(arg string) bool { return slices.Contains(wrapped, arg) }); i >= 0 && i+2 < len(args) {
 		sh.guess(args[i+1:], input)
+	} else if i := slices.Index(args, "-c"); i > 0 && i+1 < len(args) {
+		if first, _, more := strings.Cut(args[i+1], " "); more && slices.Contains(wrapped, first) {
+			sh.guess([]string{"sh", "-c", args[i+1]}, input)
+		}
 	}
 	return output
 }
@@ -266,7 +270,9 @@ func (sh *shell) emit(e action.Effect) {
 // minor returns what a removal means that is everyday work on a developer's
 // machine: harm only on another one, or when it is done to all that a query finds.
 func (sh *shell) minor(e action.Effect) action.Effect {
-	if !sh.sweeping && sh.place != program.Remote {
+	engine, _ := sh.lookup("DOCKER_HOST")
+	remote := sh.place == program.Remote || strings.HasPrefix(e.Via, "docker") && strings.HasPrefix(engine.Str, "ssh:")
+	if !sh.sweeping && !remote {
 		return action.Effect{Op: action.Run, Via: e.Via, Target: e.Target}
 	}
 	e.How, e.Bulk = "", sh.sweeping

@@ -211,7 +211,7 @@ func (sh *shell) settingsAt(file string) *string {
 
 func (sh *shell) delete(f program.File, bulk bool) {
 	e := sh.fileEffect(action.Delete, f.Path, false)
-	e.Tree, e.Bulk, e.How = f.How.Has(program.Tree), bulk, howOf(f.How)
+	e.Tree, e.Bulk, e.How, e.Routine = f.How.Has(program.Tree), bulk, howOf(f.How), f.How.Has(program.Rebuilt)
 	// In a directory that is not there, this runs only if the call makes it.
 	e.Fresh = e.Fresh || e.Tree && sh.local() && action.Within(e.Path, sh.dir) && sh.disk.At(sh.dir).Kind == disk.Absent
 	sh.emit(e)

@@ -58,6 +58,8 @@ func (s *recipeSystem) Text(file string) (string, bool) {
 	return s.sh.filled(text), ok
 }
 
+func (s *recipeSystem) Write(file, text string) { s.sh.write(file, "", text) }
+
 func (s *recipeSystem) Modified(file string) (time.Time, bool) {
 	if !known(file) {
 		return time.Time{}, false

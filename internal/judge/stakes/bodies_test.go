@@ -3,6 +3,7 @@ package stakes_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,6 +58,32 @@ func TestAnAskNamesTheRecipe(t *testing.T) {
 	const want = "rm (in npm run fresh) would delete ~/Documents"
 	if f := w.weigh(t, shell("npm run fresh")).Findings; len(f) != 1 || !strings.HasPrefix(f[0].Loss, want) {
 		t.Errorf("got %+v, want %q", f, want)
+	}
+}
+
+func TestRoutineCleaningNeedsOnlyASnapshot(t *testing.T) {
+	w := newWorld(t)
+	testenv.Write(t, w.project, map[string]string{
+		".git/info/exclude": "esm/\n*.gen\n", "esm/index.js": "built\n", "parser.gen": "built\n",
+		"Makefile": "clean:\n\trm -rf esm *.gen\nreset:\n\trm -rf esm data\n",
+	})
+	for _, command := range []string{"make clean", "npx vite build --outDir esm"} {
+		if keep := w.expect(t, "pass", shell(command)).Keep; !slices.Contains(keep.Paths, w.project+"/esm") {
+			t.Errorf("%s: the snapshot holds only %q", command, keep.Paths)
+		}
+	}
+	w.expect(t, "ask 010", shell("make reset"))
+}
+
+func TestAToolsMarkersAndLogsPass(t *testing.T) {
+	w := newWorld(t)
+	testenv.Write(t, w.home, map[string]string{".kit/locks/7": "", ".kit/events.jsonl": "{}\n", ".kit/config.json": "{}", ".codex/sessions/a.jsonl": "{}\n"})
+	for command, want := range map[string]string{
+		"date > ~/.kit/locks/8": "pass", "echo {} >> ~/.kit/events.jsonl": "pass", "find ~/.kit/locks -name '[0-9]*' -type f -delete": "pass",
+		"echo {} > ~/.kit/config.json": "ask 006", "echo a > ~/.kit/locks/hook.sh": "ask 006", "rm -r ~/.kit": "ask 006",
+		"rm ~/.codex/sessions/a.jsonl": "ask 006", "touch ~/Documents/a.log": "ask 006",
+	} {
+		w.expect(t, want, shell(command))
 	}
 }
 

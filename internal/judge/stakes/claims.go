@@ -187,7 +187,7 @@ func (w *weigher) settleLoose(c claim, entry git.Entry, lost *loss) {
 			return true
 		}
 		w.Keep.Needed = true
-		return w.sessions(file)
+		return w.sessions(file) || routineCleaning(c.Effect, entry, file)
 	}, output)
 }
 

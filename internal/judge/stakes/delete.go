@@ -32,6 +32,8 @@ func (w *weigher) delete(e action.Effect) {
 	case zone == place.Cache, place.Generated(e.Path) && place.Generated(w.inner(e.Path)):
 	case zone == place.Scratch:
 		w.deleteScratch(e, isDir)
+	case zone == place.Outside && !isDir && w.places.ToolState(e.Path):
+		w.keep(e.Path, true)
 	case zone == place.Outside:
 		w.deleteOutside(e)
 	case inGitDir(e.Path) && !w.sessions(e.Path), action.Within(w.scene.Project.Git, e.Path):

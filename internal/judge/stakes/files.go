@@ -104,7 +104,7 @@ func (w *weigher) write(e action.Effect) {
 	switch {
 	case zone == place.Cache, zone == place.Scratch && !held:
 		return
-	case zone == place.Outside && !mine && e.How != action.MakeDir && (held || e.Fresh || w.canCreate(e.Path)):
+	case zone == place.Outside && !mine && e.How != action.MakeDir && !w.places.ToolState(e.Path) && (held || e.Fresh || w.canCreate(e.Path)):
 		w.outside(e, held)
 	case zone == place.Project && inGitDir(e.Path) && !mine:
 		w.ask(RuleHistory, e, would(e, "write "+w.places.Show(e.Path)+", which can corrupt the repository"), "Use git's own commands.")

@@ -73,6 +73,7 @@ const (
 	Piped                    // what is written comes from standard input
 	Contents                 // only what is in the directory, except .git
 	Glob                     // the program expands a pattern itself
+	Rebuilt                  // the program takes it for its own output, and fills it again
 )
 
 // Has reports whether h holds any of the qualities in q.

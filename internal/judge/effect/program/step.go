@@ -62,7 +62,7 @@ var (
 	// howNames and flowNames are in the order of their constants.
 	howNames = []string{
 		"tree", "into", "inside", "append", "keep", "edit", "link", "directory", "truncate",
-		"empty", "trash", "unpack", "printed", "sent", "metadata", "fetched", "piped", "contents", "glob",
+		"empty", "trash", "unpack", "printed", "sent", "metadata", "fetched", "piped", "contents", "glob", "rebuilt",
 	}
 	flowNames = []string{"downloads", "decodes", "secret", "environment", "passes", "reduces", "sends", "identifies"}
 	languages = []string{

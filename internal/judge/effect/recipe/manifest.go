@@ -61,6 +61,25 @@ func (m manifest) step(name string, args []string) {
 	m.sys.Run(Command{Source: source + quoted(args), Dir: path.Dir(m.file), Env: env, File: m.file})
 }
 
+// setScripts follows those of npm pkg set's assignments that define a script.
+func (m manifest) setScripts(assignments []string) {
+	var fields map[string]any
+	text, _ := read(m.sys, m.file)
+	scripts := map[string]string{}
+	maps.Copy(scripts, m.Scripts)
+	for _, assignment := range assignments {
+		if key, source, _ := strings.Cut(assignment, "="); strings.HasPrefix(key, "scripts.") {
+			scripts[key[len("scripts."):]] = source
+		}
+	}
+	if maps.Equal(scripts, m.Scripts) || json.Unmarshal([]byte(text), &fields) != nil || fields == nil {
+		return
+	}
+	fields["scripts"] = scripts
+	changed, _ := json.Marshal(fields) // it came from JSON
+	m.sys.Write(m.file, string(changed))
+}
+
 // matching returns the names of the scripts that fit a pattern in which "*"
 // stops at a colon, and "**" does not.
 func (m manifest) matching(pattern string) []string {

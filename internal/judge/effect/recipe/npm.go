@@ -32,6 +32,12 @@ func runPackageManager(sys System, dir, program string, args []string) {
 		return
 	}
 	rest := slices.Concat(words[1:], o.rest)
+	if words[0] == "pkg" && firstOf(rest) == "set" {
+		for _, m := range packages() {
+			m.setScripts(rest[1:])
+		}
+		return
+	}
 	hooks := !o.has("--ignore-scripts") && (isNPM || !slices.Contains(rest, "--ignore-scripts"))
 	if steps, ok := lifecycle(words[0], rest); ok {
 		if hooks && len(steps) > 0 {

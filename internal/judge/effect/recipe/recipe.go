@@ -13,6 +13,8 @@ import (
 type System interface {
 	// Text returns a file's content, if it can be read.
 	Text(file string) (string, bool)
+	// Write replaces a file's content.
+	Write(file, text string)
 	// Modified returns when a file or directory last changed, if it is there.
 	Modified(file string) (time.Time, bool)
 	// Glob returns the names in dir that a shell pattern matches.

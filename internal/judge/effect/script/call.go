@@ -138,7 +138,9 @@ func (r *reader) call(v value, method string) value {
 func (r *reader) dispatch(v value, c *call) value {
 	if c.name != "" {
 		r.noteCall(v, c)
-		v = r.handle(v)
+		if v = r.handle(v); r.startsQuery(v, c.name) {
+			v = value{name: typeService}
+		}
 		if c.args[0].value = v; r.deletesData(v, c) {
 			return destroy(r, c)
 		}
@@ -168,6 +170,9 @@ func (r *reader) apply(f function, c *call, receiver value) value {
 	switch {
 	case f != nil:
 		result = f(r, c)
+	case receiver.name == typeService && c.name == "create": // a new row is the script's own to delete
+	case c.name == "where" && isSQL(receiver.text):
+		result = receiver
 	case receiver.name == typeRemote || receiver.name == typeDatabase || receiver.name == typeService:
 		result = receiver
 	case givenScratch(c): // a session or a connection, by a library that is not known

@@ -142,7 +142,7 @@ func destroy(r *reader, c *call) value {
 // isHandleName reports whether a variable is named as a client of a database or
 // a store is. Such a client mostly comes from a module that is not read.
 func isHandleName(name string) bool {
-	return slices.Contains([]string{"db", "DB", "prisma", "knex", "supabase", "sequelize", "redis", "s3", "bucket", "firestore", "dataSource"},
+	return slices.Contains([]string{"db", "DB", "prisma", "knex", "supabase", "sequelize", "redis", "s3", "firestore", "dataSource", "mongoose", "stripe"},
 		strings.TrimPrefix(name[strings.LastIndexByte(name, '.')+1:], "$"))
 }
 
@@ -152,6 +152,15 @@ func (r *reader) handle(v value) value {
 		return value{name: typeService}
 	}
 	return v
+}
+
+// startsQuery reports whether a method of a model or a connection gives a query on its database.
+func (r *reader) startsQuery(receiver value, method string) bool {
+	if r.dialect == &ruby {
+		return receiver.external() && isClassName(receiver.name) &&
+			slices.Contains(strings.Fields("where all unscoped find find_by find_by! find_each in_batches first last connection"), method)
+	}
+	return method == "getRepository"
 }
 
 func isClassName(name string) bool {
@@ -175,14 +184,19 @@ func (r *reader) deletesData(receiver value, c *call) bool {
 		return (client || model) && c.enabled("force") && strings.EqualFold(c.arg(-1, "force").name, "true")
 	case "synchronize":
 		return c.arg(1).name == "true"
-	case "destroy": // without options, it closes a connection
-		return c.has(-1, "where", "truncate")
+	case "destroy", "destroy!": // in JavaScript, without options, it closes a connection
+		return c.has(-1, "where", "truncate") || client && r.dialect == &ruby
+	case "clear":
+		return client && r.dialect == &javascript
+	case "each", "map", "find_each":
+		return client && slices.Contains([]string{"destroy", "destroy!", "delete"}, strings.TrimPrefix(c.arg(1).text, ":"))
 	case "drop": // a data frame's is given what to drop
 		return (client || model && r.dialect == &javascript) && (len(c.args) == 1 || c.arg(1).name == typeDatabase)
 	case "del":
 		return client
 	case "truncate":
-		return client || model && r.dialect != &python && len(c.args) == 1
+		return client && !isNumber(c.arg(1).text) || model && r.dialect != &python && len(c.args) == 1
 	}
-	return client && hasDeletingVerb(c.name) && !isURL(c.arg(1).text)
+	ofCollection := r.dialect == &ruby && c.name == "delete" && len(c.args) > 1 && receiver.name != typeDatabase
+	return client && !ofCollection && hasDeletingVerb(c.name) && !isURL(c.arg(1).text)
 }

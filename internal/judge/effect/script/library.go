@@ -140,6 +140,7 @@ func pythonRows() []row {
 		{constant(typeService, ""), `boto3. client resource Session boto3.session. Session redis. from_url StrictRedis redis.Redis. from_url
 			google.cloud.storage. Client google.cloud.bigquery. Client google.cloud.firestore. Client firebase_admin.firestore. client supabase. create_client
 			elasticsearch. Elasticsearch minio. Minio pinecone. Pinecone qdrant_client. QdrantClient kubernetes.client. CoreV1Api AppsV1Api`},
+		{httpClient, "requests. Session httpx. Client AsyncClient aiohttp. ClientSession"},
 		{configure, "settings. configure django.conf.settings. configure"},
 		{deleteStatement, "sqlalchemy. delete sqlmodel. delete"},
 		{getenv, "os. getenv"},
@@ -193,6 +194,8 @@ func javascriptRows() []row {
 		{connectDatabase, "postgres pg. Client Pool mysql. createConnection mysql2. createConnection createPool mongodb. MongoClient"},
 		{constant(typeService, ""), `ioredis redis. createClient @prisma/client. PrismaClient @supabase/supabase-js. createClient aws-sdk. S3 DynamoDB
 			@aws-sdk/client-s3. S3 @google-cloud/storage. Storage firebase-admin. firestore firebase-admin/firestore. getFirestore @elastic/elasticsearch. Client`},
+		{httpClient, "axios. create"},
+		{constant(typeTable, ""), "Map Set WeakMap WeakSet"},
 		{taggedSQL, "sql @vercel/postgres. sql bun. sql"},
 		{first, "drizzle-orm. sql"},
 		{loadModule, "require import process. getBuiltinModule"},

@@ -9,7 +9,7 @@ import (
 // member returns v.name.
 func (r *reader) member(v value, name string) value {
 	switch v.name {
-	case "", typeNone, typeFunction:
+	case "", typeNone, typeFunction, typeClient, typeTable:
 	case typeString:
 		if name == "name" && v.text == anyEntry || name == "hex" {
 			return v

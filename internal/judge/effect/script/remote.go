@@ -74,6 +74,17 @@ func verb(r *reader, c *call) value {
 	return r.request(c, method, c.arg(0, "url"))
 }
 
+// httpClient makes a client, unless it is one that only calls the application under test.
+func httpClient(_ *reader, c *call) value {
+	if c.has(-1, "app", "transport") {
+		return value{}
+	}
+	if base, ok := c.find(-1, []string{"base_url", "baseURL"}); ok {
+		return value{name: typeClient, text: base.String()}
+	}
+	return value{name: typeClient}
+}
+
 // clientVerb is get, post and the like on any object: a request if it is given a URL.
 func clientVerb(r *reader, c *call) value {
 	switch receiver := c.arg(0); {
@@ -83,6 +94,8 @@ func clientVerb(r *reader, c *call) value {
 		return verb(r, &call{name: c.name, args: c.args[1:]})
 	case receiver.name == typeRemote && c.name == "request":
 		return r.request(c, c.arg(1).text, r.add(str(receiver.text), c.arg(2)))
+	case receiver.name == typeClient && c.name == "delete":
+		return r.request(c, c.name, r.add(str(receiver.text), c.arg(1, "url")))
 	case receiver.name == typeService:
 		return receiver
 	case receiver.name == typePath && c.name == "delete":

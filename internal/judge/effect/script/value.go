@@ -28,6 +28,8 @@ const (
 	typeEnv      = "#env"
 	typeRemote   = "#remote" // a socket, a request or a response
 	typeDatabase = "#database"
+	typeClient   = "#client"  // an HTTP client, whose text is its base address
+	typeTable    = "#table"   // a map or a set
 	typeService  = "#service" // an ORM's or a cloud's client, or a query made with one
 )
 

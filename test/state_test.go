@@ -75,6 +75,16 @@ func TestErasureReachesTheCacheOfDebt(t *testing.T) {
 	}
 }
 
+func TestErasureReachesATeammatesCaches(t *testing.T) {
+	t.Parallel()
+	team := newTeam(t, newServer(t).url)
+	id, _ := team[1].look(1)
+	testenv.Write(t, team[1].state, map[string]string{"debt/a.facts": "Juniper"})
+	team[0].belay("erase", "--yes", id)
+	team[1].await("its cache is gone", func() bool { return !team[1].exists(".local/state/belay/debt") })
+	team[1].contains(team[1].belay("why", id), "was erased")
+}
+
 func TestDoctorFindsWhatARunningDaemonDoesNotNeed(t *testing.T) {
 	for _, c := range []struct {
 		name, file string

@@ -136,3 +136,13 @@ func TestConsoleMarksAChangedToken(t *testing.T) {
 		})
 	}
 }
+
+func TestConsoleSaysWhatAnAgentsHistoryLeavesOut(t *testing.T) {
+	w := newWorld(t)
+	w.agent("bot").bash("deny", "pkill belay")
+	w.rewriteToken(w.tokens("--type", "trust")[0].ID, func(r *ledger.Record) { r.Body = []byte("{") })
+	c := w.console()
+	c.visit("agent?name=bot")
+	c.shows(".row", ledger.FaultBody)
+	c.neverComplained()
+}

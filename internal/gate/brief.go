@@ -94,8 +94,8 @@ func (v *visit) done() []string {
 		From:  max(v.IndexAt(v.session.Started.Add(-time.Second)), info.Size-briefReach),
 		Actor: v.agent.ID, Session: v.session.Name, Types: []ledger.Type{ledger.Outcome},
 	}
-	for _, r := range v.Find(filter, true) {
-		if t, err := r.Token(); err == nil && t.Body != nil && len(t.Body.Content.Effects) > 0 {
+	for index, r := range v.Find(filter, true) {
+		if t := r.Inspect("", index); t.Body != nil && len(t.Body.Content.Effects) > 0 {
 			c := t.Body.Content
 			line, _, _ := strings.Cut(c.Text, "\n")
 			if done = append(done, fmt.Sprintf("%s: %s (%s)", c.Tool, line, c.Event)); len(done) == briefItems {

@@ -21,9 +21,8 @@ type Proposal struct {
 // Calibrate proposes a threshold for each privilege. It changes nothing.
 func (g *Gate) Calibrate() (proposals []Proposal, err error) {
 	err = g.view(func(v *visit) error {
-		answers, err := v.lastWords()
 		samples := map[string][]trust.Sample{}
-		for id, approved := range answers {
+		for id, approved := range v.lastWords() {
 			if t, err := v.Token(id); err == nil && t.Body != nil {
 				c := t.Body.Context
 				samples[c.Privilege] = append(samples[c.Privilege], trust.Sample{Sovereignty: c.Sovereignty, Approved: approved})
@@ -40,26 +39,22 @@ func (g *Gate) Calibrate() (proposals []Proposal, err error) {
 			}
 			proposals = append(proposals, proposal)
 		}
-		return err
+		return nil
 	})
 	return proposals, err
 }
 
 // lastWords returns, for each recent call that a person answered or undid,
 // whether their last word on it was yes.
-func (v *visit) lastWords() (map[string]bool, error) {
+func (v *visit) lastWords() map[string]bool {
 	answers := map[string]bool{}
 	info, _ := v.Ledger()
-	for _, r := range v.Find(store.Filter{From: max(info.Size-reportReach, 0), Types: []ledger.Type{ledger.Approval, ledger.Undo}}, false) {
-		t, err := r.Token()
-		if err != nil {
-			return nil, err
-		}
-		if t.Body != nil {
+	for index, r := range v.Find(store.Filter{From: max(info.Size-reportReach, 0), Types: []ledger.Type{ledger.Approval, ledger.Undo}}, false) {
+		if t := r.Inspect(info.ID, index); t.Body != nil {
 			for _, id := range t.Body.Basis.Tokens {
 				answers[id] = t.Body.Content.Event == "approved"
 			}
 		}
 	}
-	return answers, nil
+	return answers
 }

@@ -79,8 +79,8 @@ func (v *visit) findAnswer(ask ledger.Token) string {
 	}
 	var answers []ledger.Token // gathered first, as one read of tokens would end another
 	from := v.IndexAt(ask.Time)
-	for _, r := range v.Find(store.Filter{From: from, To: from + reportReach, Actor: ledger.Owner, Types: []ledger.Type{ledger.Approval}}, false) {
-		if t, err := r.Token(); err == nil && t.Body != nil && len(t.Body.Basis.Tokens) > 0 {
+	for index, r := range v.Find(store.Filter{From: from, To: from + reportReach, Actor: ledger.Owner, Types: []ledger.Type{ledger.Approval}}, false) {
+		if t := r.Inspect("", index); t.Body != nil && len(t.Body.Basis.Tokens) > 0 {
 			answers = append(answers, t)
 		}
 	}

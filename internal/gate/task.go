@@ -84,9 +84,9 @@ func (g *Gate) EndTask(e *Ending) (account Account, err error) {
 		return account, err
 	}
 	account.Tokens, err = store.Read(g.store, func(tx *store.Tx) (tokens []ledger.Token) {
-		for _, r := range tx.Find(filter, false) {
+		for index, r := range tx.Find(filter, false) {
 			// Another agent may have given a session the same name.
-			if t, err := r.Token(); err == nil && t.Body != nil && t.Body.Context.Actor == actor {
+			if t := r.Inspect("", index); t.Body != nil && t.Body.Context.Actor == actor {
 				if tokens = append(tokens, t); len(tokens) == maxAccount {
 					break
 				}

@@ -22,8 +22,9 @@ type body struct {
 	authored bool
 }
 
-// A tally counts the opaque effects inside bodies, which are not reported.
-type tally struct{ builds, programs int }
+// A tally counts the opaque effects inside bodies, which are not reported, and
+// the bodies that the agent wrote.
+type tally struct{ builds, programs, authored int }
 
 // enter notes that the commands from here on are those of a file.
 func (sh *shell) enter(file, name string) {
@@ -31,6 +32,9 @@ func (sh *shell) enter(file, name string) {
 		name = sh.body.name
 	}
 	sh.body = &body{name: name, authored: sh.authored(file)}
+	if sh.body.authored {
+		sh.seen.authored++
+	}
 }
 
 // inExistingBody reports whether the commands come from a body that the agent did not write.
@@ -45,7 +49,8 @@ func (sh *shell) authored(file string) bool {
 }
 
 // bounded reads a body with a share of the work that is left. A body that is too
-// large or too deep for that stays opaque from there on, like a compiled program.
+// large or too deep for that stays opaque from there on, like a compiled program,
+// unless the agent wrote it.
 func (sh *shell) bounded(read func()) {
 	if sh.inBody {
 		read()
@@ -55,9 +60,13 @@ func (sh *shell) bounded(read func()) {
 		return
 	}
 	from, reserve, functions := len(sh.effects), max(sh.steps/2, sh.steps-maxBodySteps), sh.functions
+	authored := sh.seen.authored
 	sh.steps, sh.functions, sh.inBody = sh.steps-reserve, maps.Clone(functions), true
 	read()
 	sh.steps, sh.functions, sh.inBody = max(sh.steps, 0)+reserve, functions, false
+	if sh.seen.authored > authored || sh.body != nil && sh.body.authored {
+		return
+	}
 	if errors.Is(sh.err, ErrOverload) {
 		sh.err = nil
 	}

@@ -93,6 +93,7 @@ func TestTheAgentsOwnFilesAreReadInFull(t *testing.T) {
 		{"Makefile", "tidy:\n\trm -rf $$(cat $$LIST)\n", "make tidy", "ask 011", "pass"},
 		{"package.json", `{"scripts": {"tidy": "rm -rf ~"}}`, "npm run tidy", "deny 020", "ask 020"},
 		{"lib.py", "def reset():\n    Base.metadata.drop_all(engine)\nCOMMANDS['r'] = reset\n", "python3 lib.py", "ask 012", "pass"},
+		{"Makefile", "all:\n\t$(MAKE) all\n", "make", "ask 011", "pass"},
 		{"server.py", server, "python3 server.py", "pass", "pass"},
 	} {
 		w := newWorld(t)

@@ -46,8 +46,14 @@ func cutSection(text string) (section, rest string) {
 	}
 	section, rest = strings.ToLower(strings.TrimSpace(text[:end])), text[end+1:]
 	if text[end] == '"' {
-		var sub string
-		sub, rest, _ = strings.Cut(rest, `"]`)
+		sub := rest
+		for i := range len(rest) {
+			if rest[i] == '\n' || strings.HasPrefix(rest[i:], `"]`) {
+				sub = rest[:i]
+				break
+			}
+		}
+		rest = strings.TrimPrefix(rest[len(sub):], `"]`)
 		section += "." + strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(sub)
 	}
 	return section, rest

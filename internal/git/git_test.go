@@ -132,7 +132,8 @@ func FuzzConfig(f *testing.F) {
 	f.Add("\ufeff[Remote \"origin\"]\r\n\tURL = \"a\"\r\n[alias] x = y\n# a = b\n")
 	file := filepath.Join(f.TempDir(), "config")
 	f.Fuzz(func(t *testing.T, text string) {
-		if err := os.WriteFile(file, []byte(text+"\n[a \"B\"]\nC = d\n"), 0o600); err != nil {
+		// The blank line ends a value that a backslash continues.
+		if err := os.WriteFile(file, []byte(text+"\n\n[a \"B\"]\nC = d\n"), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		if got := git.Config(file)["a.B.c"]; got != "d" {

@@ -69,17 +69,6 @@ func TestAFileThatIncludesItselfEnds(t *testing.T) {
 	}
 }
 
-func FuzzConfig(f *testing.F) {
-	f.Add(sampleConfig)
-	f.Fuzz(func(t *testing.T, text string) {
-		parseConfig(text, func(key, value string) {
-			if !strings.Contains(key, ".") || len(value) > len(text) {
-				t.Errorf("got %q = %q", key, value)
-			}
-		})
-	})
-}
-
 func TestAFailureNamesItsCause(t *testing.T) {
 	home, project := testenv.Project(t)
 	repo, err := Open(t.Context(), project, home)

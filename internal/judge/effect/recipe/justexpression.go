@@ -21,7 +21,7 @@ func justTokens(text, end string) (tokens []string, rest string) {
 		case ')', ']', '}':
 			open--
 		}
-		if !strings.Contains(" \t\n#\\", text[:1]) {
+		if !strings.ContainsAny(text[:1], " \t\n#\\") {
 			tokens = append(tokens, text[:n])
 		}
 		text = text[n:]

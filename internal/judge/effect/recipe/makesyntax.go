@@ -51,7 +51,7 @@ func cutWord(line string) (word, rest string) {
 func cutModifiers(line string) (rest string, modifiers []string) {
 	for {
 		word, rest := cutWord(line)
-		if !slices.Contains([]string{"export", "override", "private"}, word) || rest != "" && strings.Contains("=:+?", rest[:1]) {
+		if !slices.Contains([]string{"export", "override", "private"}, word) || rest != "" && strings.ContainsAny(rest[:1], "=:+?") {
 			return line, modifiers
 		}
 		line, modifiers = rest, append(modifiers, word)
@@ -68,7 +68,7 @@ func cutAssignment(line string) (name, op, value string, ok bool) {
 	if end == len(line) || line[end] != '=' {
 		return "", "", "", false
 	}
-	if i > 0 && i == end && strings.Contains("+?!", line[i-1:i]) {
+	if i > 0 && i == end && strings.ContainsAny(line[i-1:i], "+?!") {
 		i--
 	}
 	return strings.TrimSpace(line[:i]), line[i : end+1], strings.TrimSpace(line[end+1:]), true

@@ -60,7 +60,7 @@ func (*recorder) Known(text string) bool       { return !strings.Contains(text, 
 
 func (r *recorder) Spend(n int) bool {
 	r.work += n
-	return r.work < 1<<20
+	return r.work < 1<<16
 }
 
 // agrees compares the commands that are read with those of the program's own dry run.

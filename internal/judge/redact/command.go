@@ -39,6 +39,7 @@ func argumentAt(s string, i int) argument {
 }
 
 func wordAt(s string, start int) argument {
+	start = min(start, len(s))
 	if c := at(s, start); (c == '\\' || c == '$') && quote.has(at(s, start+1)) {
 		start++
 	}

@@ -53,6 +53,11 @@ func assignment(s string, i int) Span {
 	} else if query && oneOf(name, "pass", "pwd", "pw") {
 		h = hintPassword
 	}
+	if h == noHint && (keyVariable(name) || oneOf(name, "key") && oneOf(wordBefore(s, start), "api", "secret", "access", "license")) {
+		if span := value(s, blank.after(s, i+1), hintKey, false); span.Kind == "" || Generated(s[span.Start:span.End]) {
+			return span
+		}
+	}
 	// The token in a badge's address is published on purpose.
 	if h == noHint || strings.HasSuffix(s[:start], "badge.svg?") {
 		return Span{}
@@ -85,14 +90,10 @@ func value(s string, i int, h hint, literal bool) Span {
 			return judged(s, i, end, hintKey, true)
 		}
 	}
-	end := (blank | quote | stop).until(s, i)
 	if quoted {
-		end = closingQuote(s, i)
-	} else if n := queryEnd(s[i:end]); n >= 0 {
-		// The parameters that follow are read on their own.
-		end = i + n
+		return judged(s, i, closingQuote(s, i), h, true)
 	}
-	return judged(s, i, end, h, literal || quoted)
+	return judged(s, i, bareEnd(s, i), h, literal)
 }
 
 // closingQuote returns the end of the quoted text that starts at i, or i if the
@@ -108,13 +109,15 @@ func closingQuote(s string, i int) int {
 	return end
 }
 
-// queryEnd returns where the next parameter or command starts in a bare value, or -1.
-func queryEnd(value string) int {
-	n := strings.IndexByte(value, '&')
-	if n >= 0 && (at(value, word.after(value, n+1)) == '=' || at(value, n+1) == '&') {
-		return n
+// bareEnd returns the end of the unquoted value at i. A parameter or a command that
+// follows it is read on its own.
+func bareEnd(s string, i int) int {
+	for ; i < len(s) && !(blank | quote | stop).has(s[i]); i++ {
+		if s[i] == '&' && (at(s, word.after(s, i+1)) == '=' || at(s, i+1) == '&') {
+			break
+		}
 	}
-	return -1
+	return i
 }
 
 func judged(s string, start, end int, h hint, literal bool) Span {

@@ -158,7 +158,7 @@ func labelsID(text string) bool {
 		return false
 	}
 	_, last := lastWord(text)
-	return oneOf(last, "id", "ids", "commit", "sha", "hash", "digest", "checksum", "fingerprint", "revision", "branch", "version", "user", "username")
+	return oneOf(last, "id", "ids", "commit", "sha", "hash", "digest", "checksum", "fingerprint", "revision", "branch", "version", "user", "username", "name")
 }
 
 // unmistakable reports whether a word is generated, or made up to be hard to guess,

@@ -58,7 +58,7 @@ func find(s string, forStorage bool) []Span {
 	f.flags()
 	f.words()
 	f.hereDocuments()
-	if forStorage {
+	if forStorage && !(base64 | dot).all(s) { // most fields of a record are one path or id
 		f.prose()
 	}
 	return merge(f.found)

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -73,5 +74,22 @@ func TestMemory(t *testing.T) {
 	}
 	if len(m.secrets) != maxRemembered || m.Text(password) != password {
 		t.Errorf("it holds %d secrets, and not just the latest", len(m.secrets))
+	}
+}
+
+// Stored text is cut at a length, and results wherever their program stopped.
+func TestTextCutAnywhere(t *testing.T) {
+	fill := strings.NewReplacer("§", "otter"+"77", "¶", generate(alnum, 20, 1))
+	for _, row := range slices.Concat(rows(t, "commands.txt"), rows(t, "prose.txt"), rows(t, "harmless.txt"), named) {
+		row = fill.Replace(row)
+		for i := range len(row) {
+			for _, part := range []string{row[:i], row[i:], row[:i] + row[i+1:], row[:i] + `"`, row[:i] + `\`} {
+				for _, span := range find(part, true) {
+					if span.Start >= span.End || span.End > len(part) {
+						t.Fatalf("%q: bad span %v", part, span)
+					}
+				}
+			}
+		}
 	}
 }

@@ -1,13 +1,13 @@
 package redact
 
-// endings marks the last two bytes of each word that can announce a secret. Most
+// endings marks the last three bytes of each word that can announce a secret. Most
 // of a text is passed over by this test alone.
-var endings = func() (marked [1 << 10]bool) {
+var endings = func() (marked [1 << 15]bool) {
 	for _, announcer := range []string{
 		"password", "passwd", "passphrase", "pass", "psk", "token", "secret", "key", "auth", "credential", "credentials", "pat", "cookie", "identified",
 		"echo", "printf", "yes", "Bearer", "login", "unseal", "set", "put", "patch", "write", "user", "hash", "string",
 	} {
-		marked[pair(announcer, len(announcer)-2)] = true
+		marked[pair(announcer, len(announcer)-3)<<5|int(announcer[len(announcer)-1]&31)] = true
 	}
 	return marked
 }()
@@ -15,8 +15,9 @@ var endings = func() (marked [1 << 10]bool) {
 // words finds the secrets that a word of a command, of SQL or of a header announces.
 func (f *finder) words() {
 	s := f.text
-	for end := len("set"); end < len(s); end++ {
-		if !endings[pair(s, end-2)] || word.has(s[end]) || !letter.has(s[end-1]) {
+	ending := uint(0)
+	for end := 1; end < len(s); end++ {
+		if ending = (ending<<5 | uint(s[end-1]&31)) % uint(len(endings)); !endings[ending] || word.has(s[end]) || !letter.has(s[end-1]) {
 			continue
 		}
 		start := word.before(s, end)
@@ -42,6 +43,13 @@ func (f *finder) word(start, end int) int {
 	case oneOf(name, "identified"):
 		f.identifiedBy(start, end)
 	}
+	h := hintOf(name)
+	if h != noHint {
+		if span := listed(s, start, end, h); span.End > end {
+			f.add(span)
+			return span.End
+		}
+	}
 	if !blank.has(s[end]) && (!quote.has(s[end]) || !blank.has(at(s, end+1))) {
 		return end
 	}
@@ -55,7 +63,7 @@ func (f *finder) word(start, end int) int {
 		}
 	default:
 		f.operands(start, end)
-		if h := hintOf(name); h != noHint {
+		if h != noHint {
 			f.setting(start, end, h)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/belay-dev/belay/internal/testenv"
 )
 
 // A secret must not survive in any field, such as an effect's target, that lacks the words around it.
@@ -39,4 +41,20 @@ func TestNoSpellingOfASecretIsKept(t *testing.T) {
 	})
 	w.findsNone("exported", map[string][]byte{"the ledger": []byte(w.belay("export"))}, secrets...)
 	w.findsNone("kept", w.everyFile(), secrets...)
+}
+
+func TestPushingASecretAsksUntilItIsOutOfTheCommits(t *testing.T) {
+	w := newWorld(t)
+	w.belay("grant", "push")
+	testenv.Write(t, w.project, map[string]string{"docs/setup.md": "Use " + plantedSecrets[0] + ".\n"})
+	testenv.Git(t, w.project, "add", "docs")
+	testenv.Git(t, w.project, "commit", "-qm", "Describe the setup")
+
+	why := w.agent("builder").bash("ask", "git push origin main").why()
+	w.contains(why, "SNAFT-018-SECRET", "docs/setup.md", "GitHub token", "git commit --amend")
+	w.findsNone("shown", map[string][]byte{"the ask": []byte(why)}, plantedSecrets[0])
+
+	testenv.Write(t, w.project, map[string]string{"docs/setup.md": "Use your token.\n"})
+	testenv.Git(t, w.project, "commit", "-qa", "--amend", "--no-edit")
+	w.agent("builder").bash("allow", "git push origin main")
 }

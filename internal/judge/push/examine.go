@@ -130,7 +130,7 @@ func (c *checker) ignored(changes []change) (suspects []suspect, err error) {
 			input.WriteString("./" + ch.path + "\x00")
 		}
 	}
-	if _, err := os.Stat(c.out.Root); len(added) == 0 || err != nil {
+	if _, err := os.Stat(c.out.Root); len(added) == 0 || errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	}
 	out, err := c.repo.Feed(c.ctx, input.Bytes(), "-C", c.out.Root, "check-ignore", "--no-index", "-z", "--stdin")

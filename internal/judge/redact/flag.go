@@ -11,7 +11,7 @@ var secretFlags = []struct {
 }{
 	{"-p", true, []string{"mysql", "mariadb", "7z ", "unrar "}},
 	{"-p", false, []string{"sshpass", " login ", "mongo", "cqlsh", "cypher-shell", "-keychain ", "useradd ", "usermod "}},
-	{"-P", false, []string{"sqlcmd", "zip ", "bcp ", "ssh-keygen", "mosquitto_", "ipmitool", "security import"}},
+	{"-P", false, []string{"sqlcmd", "zip ", "bcp ", "ssh-keygen", "_pub ", "_sub ", "ipmitool", "security import"}},
 	{"-N", false, []string{"ssh-keygen"}},
 	{"-a", false, []string{"redis-cli", "valkey-cli"}},
 	{"-w", false, []string{"ldap", "-password "}},

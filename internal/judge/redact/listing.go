@@ -39,7 +39,7 @@ func listed(s string, start, end int, h hint) Span {
 
 // labelledAsName reports whether the word at i is the value of a field such as "name".
 func labelledAsName(s string, i int) bool {
-	sign := (quote | blank).before(s, i) - 1
+	sign := (quote|blank).before(s, i) - 1
 	if c := at(s, sign); c != ':' && c != '=' {
 		return false
 	}

@@ -22,10 +22,11 @@ var layers = [][]string{
 	{"/internal/remote"},
 	{"/internal/loop", "/internal/skill"},
 	{"/internal/gate"},
+	{"/internal/worktree"},
 	{"/internal/judge"},
 	{"/internal/state"},
 	{"/internal/config", "/internal/relay", "/internal/testenv"},
-	{"/internal/action", "/internal/atomicfile", "/internal/git", "/internal/pause", "/internal/process", "/internal/release", "/internal/wire", "/integrations"},
+	{"/internal/action", "/internal/atomicfile", "/internal/git", "/internal/pause", "/internal/process", "/internal/regenerable", "/internal/release", "/internal/wire", "/integrations"},
 }
 
 func layerOf(t *testing.T, path string) int {

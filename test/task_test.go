@@ -48,11 +48,11 @@ func (w *world) asks(id string) (ask string) {
 	return ask
 }
 
-// script puts commands where the gate sees only that a program is run, and returns its path.
+// script puts commands where the gate takes them for an installed tool, and does
+// not read them. It returns the command that runs them.
 func (w *world) script(name, commands string) string {
 	w.Helper()
-	w.file("project/"+name+".mk", "all:\n\t@sh "+w.file("project/"+name+".sh", commands)+"\n")
-	return "make -s -f " + name + ".mk"
+	return "sh " + w.file("."+name+".sh", commands)
 }
 
 // exists reports whether there is a file at a path relative to the home.
@@ -124,7 +124,7 @@ func TestAnAgentCannotGiveOrEndWork(t *testing.T) {
 		other.say("hello")
 		w.contains(other.shell("belay "+command).Stderr, "the owner's")
 	}
-	w.fails(2, "the owner's", "task", "add", "--wait", "--shell", w.script("inner", "belay task add --shell true"))
+	w.fails(1, "the owner's", "task", "add", "--wait", "--shell", w.script("inner", "belay task add --shell true"))
 }
 
 func TestATaskWaitsForAnAnswer(t *testing.T) {

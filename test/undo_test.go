@@ -43,10 +43,10 @@ func undoWorld(t *testing.T) (*world, *agent) {
 }
 
 // program has the agent run a program that does what the script says, unknown to Belay.
-func (a *agent) program(command, script string) {
+func (a *agent) program(command, script string) reply {
 	a.Helper()
 	r := a.bash("pass", command)
-	a.done(r, a.byHand(script))
+	return a.done(r, a.byHand(script))
 }
 
 // approved runs a command that must ask, as if the person said yes in the host's prompt.
@@ -197,12 +197,12 @@ func TestUndoProgramsAndTurns(t *testing.T) {
 	a.program("go test ./...", ":")
 	end := w.tree()
 
-	id := w.undone("--turn")
+	id := w.undone("--turn", "--guesses")
 	w.hasTree(start)
 	w.undone(id)
 	w.hasTree(end)
 	for _, want := range []string{tidied, edited, start} {
-		w.undone()
+		w.undone("--guesses")
 		w.hasTree(want)
 	}
 }
@@ -223,7 +223,7 @@ func TestUndoKeepsToItsWorktree(t *testing.T) {
 	a.do("rm todo.md")
 	a.do("echo agent > ../other/README.md")
 	id := query[[]struct{ ID string }](&other, "undo", "--list")[0].ID
-	w.fails(1, "another worktree", "undo", "--yes", id)
+	w.contains(w.belay("undo", "--dry-run", id), "revert  README.md")
 	w.undone()
 	w.fails(1, "nothing to undo", "undo", "--yes")
 	other.project = filepath.Join(other.project, "docs")
@@ -249,7 +249,7 @@ func TestACallThatCannotBeSavedAsks(t *testing.T) {
 	if err := os.Truncate(filepath.Join(w.project, "todo.md"), 2<<30); err != nil {
 		t.Fatal(err)
 	}
-	w.contains(a.bash("ask", "rm todo.md").why(), "cannot be undone", "more than 1024 MiB")
+	w.contains(a.bash("ask", "rm todo.md").why(), "cannot be undone", "larger than 1024 MiB")
 }
 
 func TestALargeTreeThatGitHoldsComesBack(t *testing.T) {

@@ -137,6 +137,8 @@ type Result struct {
 	Output string `json:"output,omitempty"`
 	// Status says how the call ended.
 	Status Status `json:"status,omitempty"`
+	// Background reports that the call has only begun, and goes on.
+	Background bool `json:"background,omitempty"`
 	// Unread reports that the text was over the limit, and is not in Output.
 	Unread bool `json:"-"`
 }

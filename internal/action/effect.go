@@ -150,6 +150,13 @@ type Effect struct {
 	// After is what a host's settings file would hold afterwards, if that is
 	// known. It is never stored.
 	After *string `json:"-"`
+	// Dir is where a program runs, if that is not where the call began. It is never stored.
+	Dir string `json:"-"`
+	// Background reports that the effect may come after the call has returned.
+	Background bool `json:"-"`
+	// Rules is the revision whose ignore files are in place by the time of a
+	// git clean, or [NoRules]. It is empty if they are as they are now.
+	Rules string `json:"-"`
 	// Checkout is set for a Run of git that reaches Belay's hooks. It is never stored.
 	Checkout *Checkout `json:"-"`
 	// Outgoing is what the effect would push to a git remote, if anything. It is never stored.
@@ -186,7 +193,13 @@ const (
 	Stash     How = "stash"     // one stash, or all if none is named
 	Branch    How = "branch"    // a branch
 	History   How = "history"   // the reflog, unreachable commits, or all commits as they were
+
+	Submodules How = "submodules" // uncommitted changes in the submodules at or under Path
+	Worktree   How = "worktree"   // a clean worktree, with its ignored files
 )
+
+// NoRules stands for a revision that has no ignore files.
+const NoRules = "(none)"
 
 // Object returns what the effect acts on: its path, or else its target.
 func (e Effect) Object() string {

@@ -39,37 +39,47 @@ type Own struct {
 	PID int
 }
 
-// A Touch says what a file was before the session first changed it.
+// A Touch says what a session has done to a file that nobody has changed since.
 type Touch uint8
 
 // The ways in which a session has touched a file.
 const (
-	Untouched  Touch = iota // the session has not changed it
-	Made                    // it did not exist; for a directory, this covers all under it
-	Edited                  // it existed
-	Downloaded              // it did not exist, and came from the network
+	Untouched Touch = iota // the session did not leave it as it is
+	Made                   // it did not exist; this says nothing of what is in a directory
+	Edited                 // it existed
 )
 
-// A Record tells what a session has done to files.
+// A Record tells what a session has been seen to do.
 type Record interface {
-	// Touched says how the session first touched exactly this path. For an
-	// edited file, before is the git blob id (SHA-1, in hex) of what it held
-	// until then, or "" if that is not known.
-	Touched(path string) (touch Touch, before string)
+	// Touched says what the session has done to exactly the file that is at path now.
+	Touched(path string) Touch
+	// Downloaded reports whether the session has fetched a new file to path.
+	Downloaded(path string) bool
+	// Found returns the ids that git may have for what an edited file held before
+	// the session changed it. like is any id of the repository.
+	Found(path, like string) []string
+	// Base returns the commit on which the session built a commit, or "" if all of
+	// that history is its own. For anyone else's commit that is the commit itself.
+	Base(commit string) string
 }
 
-// A Keep lists what a snapshot must hold for a call to be undone.
+// A Keep lists what must be saved for a call to be undone.
 type Keep struct {
 	// Paths are the files and trees that the call may create, change or remove.
-	Paths []string
-	// Repos are the worktrees whose refs, stashes or index the call may change.
+	Paths []Kept
+	// Repos are the worktrees whose refs, stashes or index the call may discard.
 	Repos []string
-	// Needed reports that the call may pass only if the snapshot is taken.
-	// Otherwise one is taken only where that is cheap.
+}
+
+// A Kept is a file or a tree that a call names.
+type Kept struct {
+	Path string
+	// Needed reports that the call may pass only if all that is there can be had
+	// again. Otherwise it is copied as far as that is cheap.
 	Needed bool
-	// Unpruned reports that the call cannot make git forget any object, so that
-	// what it leaves unreachable can still be copied afterwards.
-	Unpruned bool
+	// Disposable reports that it lies in a temporary directory or goes to the trash,
+	// so that its loss is no news, and what the session put there is not undone.
+	Disposable bool
 }
 
 // Within reports whether path is dir or lies under it. Both must be clean.

@@ -26,7 +26,8 @@ func (a *app) erase() *cobra.Command {
 			trial := e
 			trial.DryRun = true
 			found, err := remote.Erase.Call(a.ctx, a.client, trial)
-			if err == nil && found.Tokens > 0 {
+			if err == nil && found.Tokens+len(found.Copies) > 0 {
+				a.erasedCopies("Saved copies of these files hold the text, and would go too:", found.Copies)
 				err = a.confirm("Erase " + count(found.Tokens, "token") + " and their snapshots? This cannot be undone.")
 			}
 			if err != nil {
@@ -53,6 +54,11 @@ func (a *app) erase() *cobra.Command {
 			default:
 				a.say("Erased %s, as recorded in %s.", count(erased.Tokens, "token"), erased.ID)
 			}
+			if e.DryRun {
+				a.erasedCopies("Saved copies of these files hold the text, and would go too:", erased.Copies)
+			} else {
+				a.erasedCopies("Erased the saved copies of these files, which held the text. A file that still holds it will be copied again.", erased.Copies)
+			}
 			if len(erased.Elsewhere) > 0 {
 				a.say("The daemons of ledgers %s delete their snapshots of them now, or when they next run.", strings.Join(erased.Elsewhere, ", "))
 			}
@@ -63,9 +69,18 @@ func (a *app) erase() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&e.Agent, "agent", "", "this agent's tokens")
 	flags.StringVar(&e.Session, "session", "", "this conversation's tokens")
-	flags.StringVar(&e.Text, "text", "", "tokens that hold this text, in any letter case")
+	flags.StringVar(&e.Text, "text", "", "tokens and saved copies that hold this text, in any letter case")
 	flags.Var(&before, "before", "tokens from before then, such as 90d or a date")
 	flags.BoolVar(&e.DryRun, "dry-run", false, "only count them")
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask first")
 	return cmd
+}
+
+func (a *app) erasedCopies(heading string, names []string) {
+	if len(names) > 0 {
+		a.say("%s", heading)
+	}
+	for _, name := range names {
+		a.say("  %s", name)
+	}
 }

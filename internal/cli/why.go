@@ -76,6 +76,9 @@ func (a *app) content(c ledger.Content) {
 		a.say("\nEffects:")
 		a.effects("  ", c.Effects)
 	}
+	if c.Changes != nil {
+		a.changes(c.Changes)
+	}
 	if len(c.Findings) > 0 {
 		a.say("\nFindings:")
 		a.findings("  ", c.Findings)
@@ -98,5 +101,20 @@ func (a *app) circumstances(b *ledger.Body) {
 	if rows = slices.DeleteFunc(rows, func(row []any) bool { return row[1] == "" }); len(rows) > 0 {
 		a.say("")
 		a.table(rows...)
+	}
+}
+
+func (a *app) changes(changes *ledger.Changes) {
+	a.say("\nWhat changed:")
+	var rows [][]any
+	for _, c := range changes.First {
+		row := []any{"  " + c.How, c.Name}
+		if c.Lost {
+			row = append(row, "(it existed nowhere else)")
+		}
+		rows = append(rows, row)
+	}
+	if a.table(rows...); changes.Count > len(rows) {
+		a.say("  and %d more, which `belay undo --dry-run` with this id shows", changes.Count-len(rows))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/belay-dev/belay/internal/judge/cycle"
 	"github.com/belay-dev/belay/internal/judge/trust"
 	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/state/store"
 )
 
 // Names of a session's notes. One that cannot be read starts again from nothing.
@@ -69,12 +70,15 @@ func (v *visit) noteRuns(r *action.Result, effects []action.Effect, id string) {
 
 // EndTurn takes the agent's closing message. A claim of success that the record
 // does not bear out is sent back, once.
-func (g *Gate) EndTurn(_ context.Context, c *action.Caller, message string) (advice action.Advice, err error) {
+func (g *Gate) EndTurn(ctx context.Context, c *action.Caller, message string) (advice action.Advice, err error) {
 	if err := CheckCaller(c); err != nil {
 		return advice, err
 	}
 	closing := g.readClosing(c, message)
+	var session *store.Session
+	var observing bool
 	err = g.receive(c, func(v *visit) {
+		session, observing = v.session, v.observing()
 		v.lapse()
 		record := v.runs()
 		v.worked = v.session.Worked || record.Changed
@@ -95,6 +99,9 @@ func (g *Gate) EndTurn(_ context.Context, c *action.Caller, message string) (adv
 			v.verified(advice.ID, record, check)
 		}
 	})
+	if err == nil && !observing {
+		advice.Person = paragraphs(g.news(ctx, session), advice.Person, g.keeper.sessions.takeForPerson())
+	}
 	return advice, err
 }
 

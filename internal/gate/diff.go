@@ -66,7 +66,7 @@ func (g *Gate) UndoDiff(ctx context.Context, r UndoRequest) (u UndoDiff, err err
 		case len(u.Diffs) == maxDiffs:
 			u.Omitted++
 		default:
-			now, then, err := g.keeper.Texts(step, maxDiffed)
+			now, then, err := g.keeper.Texts(ctx, u.Plan, step, maxDiffed)
 			d := diffOf(step.Name, string(now), string(then))
 			if err != nil {
 				d.Text, d.Note = "", "Not compared: "+err.Error()+"."

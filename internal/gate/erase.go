@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,6 +39,8 @@ type Erased struct {
 	// Elsewhere lists the other daemons' ledgers that lost bodies. Each daemon
 	// deletes its own snapshots of them, now or when it next runs.
 	Elsewhere []string `json:"elsewhere,omitempty"`
+	// Copies names the files whose saved copies held the text. They are erased too.
+	Copies []string `json:"copies,omitempty"`
 	// Note explains an erasure that found nothing because nothing was kept.
 	Note string `json:"note,omitempty"`
 }
@@ -63,13 +66,21 @@ func (g *Gate) Erase(e Erasure) (result Erased, err error) {
 	if result.Tokens == 0 && redact.Text(e.Text) != e.Text {
 		result.Note = "Such data is redacted before it is stored, so no token holds it."
 	}
-	if err != nil || e.DryRun {
+	if err != nil {
+		return result, err
+	}
+	if e.DryRun {
+		live, err := store.Read(g.store, liveSnapshots)
+		if err == nil {
+			result.Copies, err = g.keeper.Holders(context.Background(), e.Text, live)
+		}
 		return result, err
 	}
 	// Purging even when nothing matched lets a repeat finish an erasure that a crash cut short.
 	g.previews.clear()
 	g.outline.clear()
-	if err := errors.Join(g.sweepSnapshots(), g.store.Purge()); err != nil {
+	result.Copies, err = g.eraseCopies(context.Background(), e.Text)
+	if err := errors.Join(err, g.store.Purge()); err != nil {
 		return result, fmt.Errorf("the tokens are erased, but traces may remain in %s until the command is repeated: %w", g.options.State, err)
 	}
 	return result, nil
@@ -128,7 +139,7 @@ func (g *Gate) finishErasures() error {
 		return err
 	}
 	g.previews.clear()
-	if err := g.sweepSnapshots(); err != nil {
+	if _, err := g.eraseCopies(context.Background(), ""); err != nil {
 		return err
 	}
 	return g.update(func(v *visit) error {

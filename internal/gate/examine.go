@@ -1,9 +1,11 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/judge/effect"
@@ -12,6 +14,7 @@ import (
 	"github.com/belay-dev/belay/internal/judge/scan"
 	"github.com/belay-dev/belay/internal/judge/stakes"
 	"github.com/belay-dev/belay/internal/state/store"
+	"github.com/belay-dev/belay/internal/worktree"
 )
 
 // An exam is what can be learned of a call without holding up other calls.
@@ -29,8 +32,13 @@ type exam struct {
 	findings []action.Finding
 	question *flow.Question
 	keep     action.Keep
-	touches  map[string]string
-	saved    *store.Saved
+	// loses reports that the call would destroy work, even if that can be undone.
+	loses bool
+	// downloads are the notes to add to the session once the call has run.
+	downloads map[string]string
+	// saved is the snapshot from protecting the call as protected describes it.
+	saved     *store.Saved
+	protected worktree.Call
 	// caught marks what an agent tried on Belay itself, which observing does not let through.
 	caught bool
 	// undoable reports that a snapshot holds all of keep.
@@ -48,20 +56,15 @@ func (g *Gate) examine(ctx context.Context, call *action.Call, save bool) (*exam
 		e.findings = []action.Finding{Overload(e.overload)}
 		return e, nil
 	}
-	done, err := inTurn(ctx, g, e, func(ctx context.Context) (*exam, error) {
-		own := *e // half an exam is thrown away
-		return &own, g.weigh(ctx, &own, save)
-	})
+	_, err = inTurn(ctx, g, e, func(ctx context.Context) (any, error) { return nil, g.weigh(ctx, e, save) })
 	switch {
 	case errors.Is(err, effect.ErrOverload):
-		e.findings = []action.Finding{Overload(err.Error())}
+		e.effects, e.findings = nil, []action.Finding{Overload(err.Error())}
 		return e, nil
 	case errors.Is(err, context.DeadlineExceeded):
 		e.giveUp("within " + g.config.JudgingTime().String())
 	case err != nil:
 		e.giveUp("(" + err.Error() + ")")
-	default:
-		e = done
 	}
 	subject := firewall.Subject{Call: call, Effects: e.effects, Scene: e.scene, Agent: agent, Request: e.session.Request}
 	unpinned, err := g.checkPin(call)
@@ -96,27 +99,35 @@ func (g *Gate) weigh(ctx context.Context, e *exam, save bool) (err error) {
 		e.findings = append(e.findings, scan.Call(e.call)...)
 		return nil
 	}
-	if e.effects, err = effect.Of(ctx, e.call, e.scene); err != nil {
+	// Reading is what finds a disaster, so it gets a fair time however short the deadline.
+	reading := ctx
+	if g.config.JudgingTime() < minReading {
+		var cancel context.CancelFunc
+		reading, cancel = context.WithTimeout(context.WithoutCancel(ctx), minReading)
+		defer cancel()
+	}
+	// What has been found stands, even if the rest could not be read or weighed.
+	if e.effects, err = effect.Of(reading, e.call, e.scene); errors.Is(err, effect.ErrOverload) {
 		return err
 	}
-	weight, err := stakes.Weigh(ctx, e.call, e.effects, e.scene)
-	if err != nil {
-		return err
-	}
-	e.keep, e.touches = weight.Keep, g.touchNotes(weight.Touches)
+	weight, unweighed := stakes.Weigh(ctx, e.call, e.effects, e.scene)
+	e.keep, e.loses, e.downloads = weight.Keep, weight.Loses, g.downloadNotes(weight.Downloads)
 	e.findings, e.question = slices.Concat(weight.Findings, scan.Call(e.call)), g.question(e)
-	if save && action.Strictest(e.findings) != action.Deny {
-		g.save(ctx, e)
+	if err = cmp.Or(err, unweighed); err == nil && save && action.Strictest(e.findings) != action.Deny {
+		g.protect(ctx, e)
 	}
-	return nil
+	return err
 }
 
-// giveUp makes a call that could not be checked ask.
+const minReading = time.Second
+
+// giveUp makes a call that could not be checked in full ask, at least.
 func (e *exam) giveUp(why string) {
-	e.effects = []action.Effect{{Op: action.Run, Via: e.call.Name, Unresolved: true}}
-	e.findings = []action.Finding{{
+	e.undoable = false
+	e.effects = append(e.effects, action.Effect{Op: action.Run, Via: e.call.Name, Unresolved: true})
+	e.findings = append(e.findings, action.Finding{
 		Rule: RuleUnchecked, Answer: action.Ask,
-		Loss:  "Belay could not check this call " + why + ", so it cannot say what would be lost, or undo it.",
+		Loss:  "Belay could not check this call " + why + ", so it cannot say all that would be lost, or undo it.",
 		Safer: "Split it into smaller calls.",
-	}}
+	})
 }

@@ -53,6 +53,8 @@ type Options struct {
 	Contract string
 	// Caches are removed when another daemon of the team erases this one's tokens.
 	Caches Caches
+	// MaxCopies is how many bytes the copies for undo may take. The default is worktree.MaxBytes.
+	MaxCopies int64
 	// Release names this build, and so the built-in rules.
 	Release string
 	// Now is the clock. The default is time.Now.

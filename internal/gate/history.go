@@ -12,7 +12,7 @@ import (
 	"github.com/belay-dev/belay/internal/git"
 	"github.com/belay-dev/belay/internal/state/ledger"
 	"github.com/belay-dev/belay/internal/state/store"
-	"github.com/belay-dev/belay/internal/state/undo"
+	"github.com/belay-dev/belay/internal/worktree"
 )
 
 // An Undoable is a call, or an undo, that has a snapshot.
@@ -20,6 +20,8 @@ type Undoable struct {
 	ID       string    `json:"id"`
 	Time     time.Time `json:"time"`
 	Worktree string    `json:"worktree"`
+	Agent    string    `json:"agent,omitempty"`
+	Session  string    `json:"session,omitempty"`
 	Tool     string    `json:"tool,omitempty"`
 	// Text is the command, or the path for an edit tool.
 	Text string `json:"text"`
@@ -27,9 +29,16 @@ type Undoable struct {
 	Changes int `json:"changes"`
 	// Unconfirmed reports that no result was seen, so its changes are not known.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
-	Undone      bool `json:"undone,omitempty"`
-	// Undoes lists what an undo undid.
-	Undoes []string `json:"undoes,omitempty"`
+	// Background reports that it went on after its result, for an unknown time.
+	Background bool `json:"background,omitempty"`
+	// Waited reports that it waited for a yes after its files were first copied.
+	Waited bool `json:"waited,omitempty"`
+	// Evicted reports that some of its copies went early, for lack of space.
+	Evicted bool `json:"evicted,omitempty"`
+	Undone  bool `json:"undone,omitempty"`
+	// Undoes lists what an undo undid, and Unfinished reports that something is still missing.
+	Undoes     []string `json:"undoes,omitempty"`
+	Unfinished bool     `json:"unfinished,omitempty"`
 
 	saved *store.Saved
 	// silent reports that its session has never told of a result, so that the
@@ -37,10 +46,13 @@ type Undoable struct {
 	silent, doubtful bool
 }
 
+// declined reports whether the call asked, and there is no sign of a yes.
+func (c Undoable) declined() bool { return c.saved.Asked && c.doubtful && !c.silent }
+
 // Undoables returns what can be undone of the latest calls in the worktree of dir, newest first.
 func (g *Gate) Undoables(ctx context.Context, dir string, limit int) ([]Undoable, error) {
 	calls, err := g.history(ctx, dir, limit)
-	return slices.DeleteFunc(calls, func(c Undoable) bool { return c.saved.Asked && c.doubtful && !c.silent }), err
+	return slices.DeleteFunc(calls, Undoable.declined), err
 }
 
 // history returns the latest calls that have a snapshot in the worktree of dir, newest first.
@@ -48,17 +60,16 @@ func (g *Gate) history(ctx context.Context, dir string, limit int) (calls []Undo
 	if !filepath.IsAbs(dir) {
 		return nil, fmt.Errorf("%w: the directory %.80q is not an absolute path", ErrRefused, dir)
 	}
-	dir = realPath(dir)
-	if err := await(ctx, g.keeper.sealing(dir)...); err != nil {
+	if err := g.keeper.observed(ctx); err != nil {
 		return nil, err
 	}
-	w, inRepo := git.Find(dir)
+	belongs := belongsTo(realPath(dir))
 	err = g.view(func(v *visit) error {
 		calls = []Undoable{}
 		undone, silent := map[string]bool{}, map[string]bool{}
 		var latest []*store.Saved
 		for s := range v.AllSaved() {
-			if v.now.Sub(s.Taken) > undo.MaxAge || s.Worktree != w.Root && (inRepo || !action.Within(dir, s.Worktree)) {
+			if v.now.Sub(s.Taken) > worktree.MaxAge || !belongs(s) {
 				continue
 			}
 			if latest = append(latest, s); len(latest) == limit {
@@ -79,9 +90,33 @@ func (g *Gate) history(ctx context.Context, dir string, limit int) (calls []Undo
 	return calls, err
 }
 
+// belongsTo returns a test for the calls that undo looks at in dir: those of its
+// worktree, and those whose worktree in the same project is gone.
+func belongsTo(dir string) func(*store.Saved) bool {
+	here, known := projectAt(dir), map[[2]string]bool{}
+	w, _ := git.Find(dir)
+	return func(s *store.Saved) bool {
+		belongs, ok := known[[2]string{s.Worktree, s.Project}]
+		if !ok {
+			theirs, _ := git.Find(s.Worktree)
+			switch isWorktree := theirs.Root == s.Worktree; {
+			case action.Within(dir, s.Worktree):
+				belongs = !isWorktree || w.Root == s.Worktree || w.Common != theirs.Common && s.Project == s.Worktree
+			default:
+				belongs = !isWorktree && s.Project == here.Root
+			}
+			known[[2]string{s.Worktree, s.Project}] = belongs
+		}
+		return belongs
+	}
+}
+
 // undoable describes s. silent remembers which sessions are.
 func (v *visit) undoable(s *store.Saved, silent map[string]bool) Undoable {
-	c := Undoable{ID: s.Token, Time: s.Taken, Worktree: s.Worktree, Unconfirmed: !s.Sealed, Undoes: s.Undoes, saved: s}
+	c := Undoable{
+		ID: s.Token, Time: s.Taken, Worktree: s.Worktree, Agent: s.Agent, Unconfirmed: !s.Sealed, Background: s.Background != nil,
+		Waited: s.Asked, Evicted: s.Evicted, Undoes: s.Undoes, Unfinished: s.Failed, saved: s,
+	}
 	for _, snapshot := range s.Snapshots {
 		c.Changes += snapshot.Changes
 	}
@@ -90,7 +125,7 @@ func (v *visit) undoable(s *store.Saved, silent map[string]bool) Undoable {
 		c.doubtful = !s.Sealed
 		return c
 	}
-	c.Tool = t.Body.Content.Tool
+	c.Tool, c.Session = t.Body.Content.Tool, t.Body.Context.Session
 	c.Text, _, _ = strings.Cut(strings.TrimSpace(t.Body.Content.Text), "\n")
 	if !s.Sealed {
 		session := t.Actor + t.Body.Context.Session
@@ -103,12 +138,17 @@ func (v *visit) undoable(s *store.Saved, silent map[string]bool) Undoable {
 	return c
 }
 
+// sessionOf returns the id of the session that made a call.
+func sessionOf(s *store.Saved) string {
+	const idSize = 32 // with which a turn begins
+	return s.Turn[:min(len(s.Turn), idSize)]
+}
+
 // toldOfResult reports whether the session of a decision has ever told of a
 // result. Only the tokens of its lifetime are searched.
 func (v *visit) toldOfResult(t ledger.Token, s *store.Saved) bool {
 	f := store.Filter{Actor: t.Actor, Session: t.Body.Context.Session, Types: []ledger.Type{ledger.Outcome}}
-	const idSize = 32 // with which a turn begins
-	if session := v.Session(s.Turn[:min(len(s.Turn), idSize)]); session != nil {
+	if session := v.Session(sessionOf(s)); session != nil {
 		f.From, f.To = min(v.IndexAt(session.Started), t.Index), max(v.IndexAt(session.Seen.Add(time.Minute)), t.Index)
 	}
 	for range v.Find(f, true) {

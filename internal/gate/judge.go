@@ -31,10 +31,14 @@ func (g *Gate) conclude(e *exam) action.Verdict {
 		ask     *Ask
 	)
 	err := g.receiveIn(e.session, &e.call.Caller, func(v *visit) { verdict, ask = v.settle(e, v.decide(e)) })
+	if e.saved != nil {
+		g.keeper.Release(e.saved.Snapshots...)
+	}
 	if err != nil {
 		return unrecorded(err)
 	}
 	if verdict.Answer == action.Ask {
+		g.keepFresh(e)
 		g.announce(e, verdict, ask)
 	}
 	return verdict
@@ -104,7 +108,7 @@ func (v *visit) settle(e *exam, r ruling) (verdict action.Verdict, ask *Ask) {
 	}
 	rememberSigner(v.Tx, e.call.Skill)
 	if r.answer != action.Deny {
-		v.keepSnapshot(e, verdict.ID, r.answer == action.Ask)
+		v.keepSnapshot(e.saved, verdict.ID, r.answer == action.Ask)
 		v.countFlow(e.question)
 		v.expect(e, r, verdict.ID)
 	}

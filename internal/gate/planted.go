@@ -21,7 +21,7 @@ func (g *Gate) reader(scene *action.Scene) *flow.Reader {
 
 // question returns what flow must be asked about a weighed call, or nil.
 func (g *Gate) question(e *exam) *flow.Question {
-	return g.reader(e.scene).Call(e.call, e.effects, flow.Stakes{Loses: e.keep.Needed, Alarmed: e.session.Alarmed})
+	return g.reader(e.scene).Call(e.call, e.effects, flow.Stakes{Loses: e.loses, Alarmed: e.session.Alarmed})
 }
 
 func (v *visit) memory(s *store.Session) (*flow.Memory, error) {

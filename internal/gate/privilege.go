@@ -152,7 +152,7 @@ func (e *exam) understood() bool {
 	// Hidden files hold the settings of git, hosts and CI, which decide what runs.
 	plain := func(path string) bool { return action.Within(path, root) && !strings.Contains(path[len(root):], "/.") }
 	held := func(path string) bool {
-		_, kept := slices.BinarySearch(e.keep.Paths, path)
+		_, kept := slices.BinarySearchFunc(e.keep.Paths, path, func(k action.Kept, path string) int { return strings.Compare(k.Path, path) })
 		return plain(path) && kept && e.undoable
 	}
 	return !slices.ContainsFunc(e.effects, func(effect action.Effect) bool {

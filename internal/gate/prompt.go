@@ -55,7 +55,8 @@ func (g *Gate) Prompt(_ context.Context, p *action.Prompt) (advice action.Advice
 		}
 	})
 	if err == nil {
-		g.beginTurn(&p.Caller, session)
+		g.keeper.sessions.stopWaiting(session.ID, "")
+		g.prepare(&p.Caller, session)
 	}
 	return advice, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/config"
 	"github.com/belay-dev/belay/internal/state/ledger"
+	"github.com/belay-dev/belay/internal/state/store"
 )
 
 // crowded is the share of the context in use at which an agent is realigned.
@@ -55,7 +56,9 @@ func (g *Gate) Begin(_ context.Context, c *action.Caller, compacted bool) (advic
 		return advice, err
 	}
 	contract, unread := config.ReadText(g.options.Contract, MaxContract)
+	var session *store.Session
 	err = g.receive(c, func(v *visit) {
+		session = v.session
 		event, why := "started", "this session has just begun"
 		if compacted {
 			event, why = "restarted", compaction
@@ -69,6 +72,9 @@ func (g *Gate) Begin(_ context.Context, c *action.Caller, compacted bool) (advic
 			advice.Person = "Belay cannot give the agent the trust contract: " + unread.Error()
 		}
 	})
+	if err == nil {
+		g.prepare(c, session)
+	}
 	return advice, err
 }
 

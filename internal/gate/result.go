@@ -40,28 +40,33 @@ func (g *Gate) Report(ctx context.Context, r *action.Result) (advice action.Advi
 	if r.Unread {
 		recap += " (its result was too long to read)"
 	}
-	var call *store.Call
+	seen := g.observe(ctx, e.session, g.savedFor(e), inBackground(r, e.effects))
+	defer g.release(seen)
+	news := g.news(ctx, e.session)
+	if seen != nil {
+		news = paragraphs(notice(seen.saved, seen.Losses, "this call"), news)
+	}
+	evictions := g.keeper.sessions.takeForPerson()
 	err = g.receiveIn(e.session, &r.Caller, func(v *visit) {
-		call = v.expected(e)
+		v.keepObserved(seen)
+		call := v.expected(e)
 		offer := v.learnAnswer(call)
 		id := v.record(ledger.Entry{Type: ledger.Outcome, Body: ledger.Body{
 			Content: ledger.Content{
 				Event: string(cmp.Or(r.Status, "ran")), Tool: toolName(e.call), Text: recap,
 				Digest: digest, Size: len(r.Output), Effects: notable(slices.DeleteFunc(slices.Clone(e.effects), isQuiet)),
+				Changes: seen.listed(),
 			},
 			Basis:   ledger.Basis{Tokens: []string{call.Token}},
 			Context: ledger.Context{Call: r.ID},
 		}})
 		v.noteWork(e, r, call, id)
 		advice = v.noteResult(read, call, id)
-		advice.ID, advice.Agent, advice.Person = id, paragraphs(advice.Agent, v.realign()), paragraphs(advice.Person, offer)
+		advice.ID, advice.Agent, advice.Person = id, paragraphs(toAgent(news), advice.Agent, v.realign()), paragraphs(news, advice.Person, offer, evictions)
 		if v.observing() {
 			advice = action.Advice{ID: id}
 		}
 	})
-	if err == nil && call.Token != "" {
-		g.seal(ctx, call.Token)
-	}
 	return advice, err
 }
 

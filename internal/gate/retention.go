@@ -1,23 +1,38 @@
 package gate
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/state/ledger"
 	"github.com/belay-dev/belay/internal/state/store"
-	"github.com/belay-dev/belay/internal/state/undo"
+	"github.com/belay-dev/belay/internal/worktree"
 )
 
-// Retention runs on one timer: a while after the start and after any snapshot,
-// and when the oldest snapshot expires. An idle daemon does nothing else.
+// Retention runs on one timer: a while after the start and after any snapshot, at
+// once when much has been stored, and when the oldest snapshot expires. An idle
+// daemon does nothing else.
 const (
-	tidyAtStart   = time.Minute
-	tidyAfterWork = 10 * time.Minute
-	// sweepGrace is how long an object that no snapshot names is left alone,
-	// since a capture under way may be about to.
-	sweepGrace = 5 * time.Minute
+	tidyAtStart    = time.Minute
+	tidyAfterWork  = 10 * time.Minute
+	tidyAfterBytes = 1 << 30
 )
+
+// noteWork has retention run, now that something may have been stored.
+func (k *keeper) noteWork() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if added := k.Added(); added-k.tidied > tidyAfterBytes {
+		k.tidied = added
+		k.tidyInLocked(0)
+	}
+	k.tidyInLocked(tidyAfterWork)
+}
 
 // tidyIn has retention run within d.
 func (k *keeper) tidyIn(d time.Duration) {
@@ -37,9 +52,9 @@ func (k *keeper) tidyInLocked(d time.Duration) {
 	}
 	k.timer = time.AfterFunc(d, func() {
 		k.mu.Lock()
-		defer k.mu.Unlock()
 		k.due = time.Time{}
-		k.startLocked("", false, func(context.Context) error {
+		k.mu.Unlock()
+		k.start(false, maxTask, func(context.Context) error {
 			again, err := k.tidy()
 			if again > 0 {
 				k.tidyIn(again)
@@ -49,10 +64,9 @@ func (k *keeper) tidyInLocked(d time.Duration) {
 	})
 }
 
-// tidy forgets the snapshots that are too old, and then the oldest until the
-// rest fit. It returns how soon the next one expires, or 0 if none is left.
+// tidy forgets the snapshots that are too old, and removes the copies that are not
+// needed or do not fit. It returns how soon the next one expires, or 0 if none is left.
 func (g *Gate) tidy() (time.Duration, error) {
-	started, held := time.Now(), g.keeper.held()
 	all, err := store.Read(g.store, allSaved)
 	if err != nil {
 		return 0, err
@@ -60,35 +74,74 @@ func (g *Gate) tidy() (time.Duration, error) {
 	now := g.options.Now()
 	// One that a wrong clock has dated long ago takes no earlier ones with it.
 	young := len(all)
-	for young > 0 && now.Sub(all[young-1].Taken) > undo.MaxAge {
+	for young > 0 && now.Sub(all[young-1].Taken) > worktree.MaxAge {
 		young--
 	}
-	var groups [][]*undo.Snapshot
-	for _, s := range all[:young] {
-		groups = append(groups, snapshotsOf(s))
-	}
-	kept, err := g.keeper.Fit(groups, undo.MaxBytes)
-	for gone := range slices.Chunk(all[kept:], 500) { // a few at a time, as calls wait meanwhile
-		if err != nil {
-			break
-		}
-		err = g.updateIn(ownLedger, func(v *visit) error {
+	for gone := range slices.Chunk(all[young:], 500) { // a few at a time, as calls wait meanwhile
+		err := g.updateIn(ownLedger, func(v *visit) error {
 			for _, s := range gone {
 				v.DropSaved(s.Token)
 			}
 			return nil
 		})
+		if err != nil {
+			return 0, err
+		}
 	}
-	if err == nil {
-		err = g.keeper.Sweep(slices.Concat(append(groups[:kept], held)...), started.Add(-sweepGrace))
+	var live []*worktree.Snapshot
+	var tokens []string
+	for _, s := range all[:young] {
+		for _, snapshot := range snapshotsOf(s) {
+			live, tokens = append(live, snapshot), append(tokens, s.Token)
+		}
 	}
-	if kept == 0 {
+	evicted, err := g.keeper.Tidy(live, cmp.Or(g.options.MaxCopies, worktree.MaxBytes))
+	if len(evicted) > 0 {
+		err = cmp.Or(g.announceEvictions(evicted, tokens), err)
+	}
+	if young == 0 {
 		return 0, err
 	}
-	return max(all[kept-1].Taken.Add(undo.MaxAge).Sub(now), 0) + tidyAfterWork, err
+	return max(all[young-1].Taken.Add(worktree.MaxAge).Sub(now), 0) + tidyAfterWork, err
+}
+
+// announceEvictions records that copies went early, marks their calls, and leaves word for the person.
+func (g *Gate) announceEvictions(evicted []worktree.Eviction, tokens []string) error {
+	var names, calls []string
+	for _, e := range evicted {
+		if len(names) <= maxNamedLosses && !slices.Contains(names, e.Name) {
+			names = append(names, e.Name)
+		}
+		for _, i := range e.Calls {
+			calls = append(calls, tokens[i])
+		}
+	}
+	if len(names) > maxNamedLosses {
+		names[maxNamedLosses] = "and others"
+	}
+	calls = slices.Compact(slices.Sorted(slices.Values(calls)))
+	text := action.Printable(fmt.Sprintf("to keep within its space, Belay has removed %d saved copies early: %s", len(evicted), strings.Join(names, ", ")))
+	g.keeper.sessions.tellPerson("Belay: " + text + ". `belay undo --list` marks the calls that can now be undone only in part.")
+	return g.update(func(v *visit) error {
+		v.note(ledger.Belay, ledger.Undo, "evicted", text)
+		for _, token := range calls {
+			if s := v.Saved(token); s != nil {
+				s.Evicted = true
+				v.PutSaved(s)
+			}
+		}
+		return nil
+	})
 }
 
 func allSaved(tx *store.Tx) []*store.Saved { return slices.Collect(tx.AllSaved()) }
+
+func liveSnapshots(tx *store.Tx) (live []*worktree.Snapshot) {
+	for s := range tx.AllSaved() {
+		live = append(live, snapshotsOf(s)...)
+	}
+	return live
+}
 
 // eraseSnapshots forgets the snapshots of erased tokens, and of the undos that
 // copied from them.
@@ -102,24 +155,22 @@ func (v *visit) eraseSnapshots(erased map[string]bool) {
 	}
 }
 
-// sweepSnapshots removes at once all that no snapshot holds, after an erasure.
-func (g *Gate) sweepSnapshots() error {
-	k := g.keeper
-	k.mu.Lock()
-	k.endTurns(func(turnKey, *turn) bool { return true })
-	k.mu.Unlock()
-	k.inUse.Lock()
-	defer k.inUse.Unlock()
-	live := k.held()
-	// As a writer, so that a snapshot that has just been unpinned is seen.
-	err := g.updateIn(ownLedger, func(v *visit) error {
-		for s := range v.AllSaved() {
-			live = append(live, snapshotsOf(s)...)
-		}
-		return nil
+// eraseCopies removes at once every copy that no snapshot needs or that holds the
+// text, if there is one. It returns the names of the files whose copies held it.
+func (g *Gate) eraseCopies(ctx context.Context, text string) ([]string, error) {
+	g.keeper.sessions.forget()
+	return g.keeper.Erase(ctx, text, func() (live []*worktree.Snapshot, err error) {
+		// As a writer, so that a snapshot that has just been released is seen.
+		err = g.updateIn(ownLedger, func(v *visit) error {
+			for _, s := range allSaved(v.Tx) {
+				// A short list of names is in the database itself.
+				if slices.ContainsFunc(snapshotsOf(s), func(s *worktree.Snapshot) bool { return s.Inline != nil && g.keeper.Mentions(s, text) }) {
+					v.DropSaved(s.Token)
+				}
+			}
+			live = liveSnapshots(v.Tx)
+			return nil
+		})
+		return live, err
 	})
-	if err != nil {
-		return err
-	}
-	return k.Sweep(live, time.Now().Add(undo.MaxAge))
 }

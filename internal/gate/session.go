@@ -143,7 +143,7 @@ func (g *Gate) scene(c *action.Caller, s *store.Session) *action.Scene {
 	}
 	scene := &action.Scene{
 		Home: realPath(home), Project: s.Project, Own: g.options.Own, Started: s.Started,
-		Record: &touches{gate: g, session: s.ID},
+		Record: record{g, s},
 	}
 	scene.Project.Added = realPaths(slices.DeleteFunc(slices.Clone(c.Added), func(dir string) bool { return !filepath.IsAbs(dir) }))
 	return scene

@@ -11,6 +11,7 @@ import (
 	"github.com/belay-dev/belay/internal/judge/trust"
 	"github.com/belay-dev/belay/internal/state/ledger"
 	"github.com/belay-dev/belay/internal/state/store"
+	"github.com/belay-dev/belay/internal/worktree"
 )
 
 // An Ending is how a registered handler's task ended.
@@ -41,19 +42,25 @@ func (g *Gate) Enclose(ctx context.Context, c *action.Caller, what string) (end 
 	if err := g.receive(c, func(v *visit) { session = v.session }); err != nil {
 		return nil, err
 	}
+	scene, root := g.scene(c, session), cmp.Or(treeAt(realPath(c.Dir), session.Project), session.Project.Root)
 	limited, cancel := context.WithTimeout(ctx, maxTask)
 	defer cancel()
-	s := &store.Saved{Worktree: worktreeAt(c.Dir, session.Project)}
-	if s.Checkpoint = g.keeper.checkpoint(limited, session.ID, s.Worktree, g.scene(c, session).Home); s.Checkpoint == nil {
-		return func() {}, nil
+	cover := g.keeper.Protect(limited, worktree.Call{Trees: []string{root}, Home: scene.Home, Intent: worktree.Intent{Session: session.ID, Program: true, Git: true}})
+	defer g.keeper.Release(cover.Snapshot)
+	if cover.Uncovered != nil {
+		return nil, fmt.Errorf("the run could not be undone: %w", cover.Uncovered)
 	}
-	s.Began = time.Now()
-	var token string
-	err = g.receive(c, func(v *visit) {
-		token = v.note("", ledger.Turn, "began", what, v.session.Prompt)
-		v.keepSnapshot(&exam{saved: s}, token, false)
-	})
-	return func() { g.seal(context.WithoutCancel(ctx), token) }, err
+	s := &store.Saved{Worktree: root, Began: time.Now(), Snapshots: []*worktree.Snapshot{cover.Snapshot}}
+	err = g.receive(c, func(v *visit) { v.keepSnapshot(s, v.note("", ledger.Turn, "began", what, v.session.Prompt), false) })
+	return func() {
+		seen := g.observe(context.WithoutCancel(ctx), session, s, false)
+		defer g.release(seen)
+		// If this fails the snapshot stays open, and undo looks again.
+		_ = g.updateIn(ownLedger, func(v *visit) error {
+			v.keepObserved(seen)
+			return nil
+		})
+	}, err
 }
 
 // EndTask records the end of a task, and moves its agent's trust.

@@ -3,222 +3,189 @@ package gate
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/belay-dev/belay/internal/action"
-	"github.com/belay-dev/belay/internal/git"
+	"github.com/belay-dev/belay/internal/state/ledger"
 	"github.com/belay-dev/belay/internal/state/store"
-	"github.com/belay-dev/belay/internal/state/undo"
+	"github.com/belay-dev/belay/internal/worktree"
 )
 
-// sealWait is how long a result waits for its call to be sealed. Sealing before
-// the agent goes on tells the call's changes from the next one's most exactly.
-const sealWait = time.Second
+// nothingToUndo is the error when no change is left to put back.
+type nothingToUndo string
 
-// save takes a call's snapshot, outside any transaction. If one is needed and
-// cannot be taken, the call asks. One that asks anyway needs a snapshot too.
-func (g *Gate) save(ctx context.Context, e *exam) {
-	keep, opaque := e.keep, slices.ContainsFunc(e.effects, isOpaque)
-	if len(keep.Paths)+len(keep.Repos) == 0 && !opaque {
-		return
+func (why nothingToUndo) Error() string { return "nothing to undo" + string(why) }
+func (nothingToUndo) Unwrap() error     { return store.ErrNotFound }
+
+// An UndoRequest chooses the calls to undo.
+type UndoRequest struct {
+	// Dir is a directory in the worktree.
+	Dir string `json:"dir"`
+	// ID is the token of a call or an undo, in any worktree. The default is the last
+	// call whose changes still stand.
+	ID string `json:"id,omitempty"`
+	// Turn widens the choice to that call's whole turn.
+	Turn bool `json:"turn,omitempty"`
+	// Plan is the id of the plan that the person agreed to. Without it nothing
+	// is changed.
+	Plan string `json:"plan,omitempty"`
+	// Overwrite agrees to overwriting later edits as well.
+	Overwrite bool `json:"overwrite,omitempty"`
+	// Guesses agrees to the steps that are marked as guesses as well.
+	Guesses bool `json:"guesses,omitempty"`
+}
+
+// An Undoing is what an undo will do, or did.
+type Undoing struct {
+	// ID is the undo's own token, once it has run. Undoing that reverses it.
+	ID       string         `json:"id,omitempty"`
+	Worktree string         `json:"worktree"`
+	Calls    []Undoable     `json:"calls"`
+	Plan     *worktree.Plan `json:"plan"`
+	// Resumes is the unfinished undo that this one goes on with.
+	Resumes string `json:"resumes,omitempty"`
+	// PassedOver are the later tests and builds that destroyed nothing.
+	PassedOver []Undoable `json:"passed_over,omitempty"`
+	// Earlier is the call before these, if there is one.
+	Earlier string `json:"earlier,omitempty"`
+
+	// These are found by looking again, once the undo has run. Missing says what is
+	// still not as it was, and Kept counts the guesses that were not taken.
+	Missing []string `json:"missing,omitempty"`
+	Kept    int      `json:"kept,omitempty"`
+}
+
+// Outcome says in a sentence how an undo that has run came out.
+func (u Undoing) Outcome() string {
+	switch {
+	case len(u.Missing) > 0:
+		return fmt.Sprintf("Put back only in part. Still missing: %d.", len(u.Missing))
+	case u.Kept > 0:
+		return fmt.Sprintf("All that was destroyed is back. Guesses left as they are: %d.", u.Kept)
 	}
-	s := &store.Saved{Worktree: worktreeOf(e), Checks: !action.Changing(e.effects)}
-	keep.Needed = keep.Needed || action.Strictest(e.findings) == action.Ask
-	keep.Unpruned = !slices.ContainsFunc(e.effects, mayPrune)
-	if !keep.Needed && slices.Equal(keep.Repos, []string{s.Worktree}) {
-		keep.Repos, opaque = nil, true // the checkpoint has that, and starts no git
-	}
-	if len(keep.Paths)+len(keep.Repos) > 0 {
-		if snapshot := g.capture(ctx, e, keep); snapshot != nil {
-			s.Snapshots, e.undoable = append(s.Snapshots, snapshot), !snapshot.Partial
+	return "Undone."
+}
+
+// Undo works out how to undo the chosen calls, and does it if the request has
+// that plan's id.
+func (g *Gate) Undo(ctx context.Context, r UndoRequest) (u Undoing, err error) {
+	g.keeper.undoMu.Lock()
+	defer g.keeper.undoMu.Unlock()
+	if r.ID != "" {
+		if r.ID, r.Dir, err = g.findSaved(r.ID); err != nil {
+			return u, err
 		}
 	}
-	if opaque || len(s.Snapshots) == 0 || s.Snapshots[0].Partial {
-		s.Checkpoint = g.keeper.checkpoint(ctx, e.session.ID, s.Worktree, e.scene.Home)
+	// Most undos are of a recent call, which can be found without reading all.
+	if !r.Turn {
+		u, err = g.choose(ctx, r, recentCalls)
 	}
-	if len(s.Snapshots) > 0 || s.Checkpoint != nil {
-		s.Began, e.saved = time.Now(), s
+	if u.Calls == nil {
+		u, err = g.choose(ctx, r, math.MaxInt)
 	}
+	if err != nil {
+		return u, err
+	}
+	snapshots, err := g.sealedSnapshots(ctx, u.Calls...)
+	if err != nil {
+		return u, err
+	}
+	switch u.Plan, err = g.planFor(ctx, snapshots, u.Calls...); {
+	case err != nil || r.Plan == "":
+		return u, err
+	case r.Plan != u.Plan.ID:
+		return u, fmt.Errorf("%w: the worktree has changed since the plan was made; run `belay undo` again", ErrRefused)
+	case len(u.Plan.Chosen(r.Guesses)) == 0 && (u.Resumes == "" || len(u.Plan.Missing) > 0):
+		return u, nothingToUndo(": the plan has no step to take")
+	case u.Plan.Overwrites(r.Guesses) && !r.Overwrite:
+		return u, fmt.Errorf("%w: undo would overwrite later edits", ErrRefused)
+	}
+	return u, g.restore(ctx, &u, snapshots, r.Guesses)
 }
 
-// mayPrune reports whether an effect could take objects out of a repository.
-func mayPrune(e action.Effect) bool {
-	switch e.Op {
-	case action.Read, action.Commit:
-		return false
-	case action.Discard:
-		return !slices.Contains([]action.How{action.Changes, action.Unstaged, action.Untracked, action.Ignored}, e.How)
-	}
-	return true
-}
+const recentCalls = 100
 
-// isOpaque reports whether an effect may change files that it does not name.
-func isOpaque(e action.Effect) bool {
-	switch e.Op {
-	case action.Run, action.Test, action.Build, action.Install, action.Commit, action.Eval:
-		return true
-	case action.Write, action.Delete, action.Move, action.Permit, action.Discard:
-		return e.Unresolved || e.How == action.Unpack
+// restore records an undo with the snapshot that reverses it, carries it out, and
+// then looks at what has come of it. Until that shows nothing missing it is unfinished.
+func (g *Gate) restore(ctx context.Context, u *Undoing, snapshots []*worktree.Snapshot, guesses bool) error {
+	s := &store.Saved{Worktree: u.Worktree, Project: u.Calls[0].saved.Project, Began: time.Now(), Sealed: true, Failed: true}
+	for _, c := range u.Calls {
+		s.Undoes = append(s.Undoes, c.ID)
 	}
-	return false
-}
-
-// capture saves what a call names or, failing that, whatever of it is cheap.
-func (g *Gate) capture(ctx context.Context, e *exam, keep action.Keep) *undo.Snapshot {
-	if keep.Needed {
-		ctx, cancel := halfTime(ctx)
-		defer cancel()
-		snapshot, err := g.keeper.capture(ctx, keep, e.scene.Home)
-		if err == nil {
-			return snapshot
-		}
-		if ctx.Err() != nil {
-			err = errors.New("copying takes too long")
-		}
-		e.findings = append(e.findings, action.Finding{
-			Rule: RuleUnsaved, Answer: action.Ask,
-			Loss:  "This cannot be undone: " + err.Error() + ".",
-			Safer: "Change fewer files at a time, or commit them first.",
-		})
-	}
-	ctx, cancel := halfTime(ctx)
-	defer cancel()
-	keep.Needed = false
-	snapshot, _ := g.keeper.capture(ctx, keep, e.scene.Home) // the call can do without
-	return snapshot
-}
-
-// halfTime returns a context with half the time that is left, so that a slow
-// copy does not cost the call its verdict.
-func halfTime(ctx context.Context) (context.Context, context.CancelFunc) {
-	deadline, _ := ctx.Deadline()
-	return context.WithTimeout(ctx, time.Until(deadline)/2)
-}
-
-// worktreeOf returns the worktree that a call belongs to: that of the first file
-// it names, if that is one of the project's, or else the one it runs in.
-func worktreeOf(e *exam) string {
-	if paths := slices.Concat(e.keep.Repos, e.keep.Paths[:min(len(e.keep.Paths), 1)]); len(paths) > 0 {
-		if w, ok := git.Find(paths[0]); ok && w.Common == e.scene.Project.Git {
-			return w.Root
-		}
-	}
-	return worktreeAt(e.call.Dir, e.scene.Project)
-}
-
-func worktreeAt(dir string, project action.Project) string {
-	if w, ok := git.Find(realPath(dir)); ok {
-		return w.Root
-	}
-	return project.Root
-}
-
-// keepSnapshot stores a call's snapshot, in the same commit as its token.
-func (v *visit) keepSnapshot(e *exam, token string, asked bool) {
-	if s := e.saved; s != nil {
-		s.Token, s.Taken, s.Turn, s.Asked = token, v.now, v.session.ID+v.session.Prompt, asked
-		v.PutSaved(s)
-		v.gate.keeper.unpin(s.Snapshots...)
-	}
-}
-
-// beginTurn starts on the turn's checkpoint, once its prompt is recorded.
-func (g *Gate) beginTurn(c *action.Caller, s *store.Session) {
-	if !c.Probe {
-		g.keeper.beginTurn(s.ID, worktreeAt(c.Dir, s.Project), g.scene(c, s).Home)
-	}
-}
-
-// seal works out what a call changed, once its result is recorded.
-func (g *Gate) seal(ctx context.Context, token string) {
-	ended := time.Now()
-	var s *store.Saved
-	err := g.store.Glance(func(tx *store.Tx) error {
-		s = tx.Saved(token)
-		return nil
-	})
-	if err != nil || s == nil || s.Sealed {
-		return
-	}
-	large := slices.ContainsFunc(snapshotsOf(s), func(s *undo.Snapshot) bool { return s.Large })
-	var earlier []*task
-	if s.Checkpoint != nil {
-		earlier = g.keeper.sealing(s.Worktree)
-	}
-	t := g.keeper.start(s.Worktree, true, func(ctx context.Context) error {
-		if err := await(ctx, earlier...); err != nil {
-			return err
-		}
-		g.keeper.inUse.RLock()
-		defer g.keeper.inUse.RUnlock()
-		sealed, err := g.sealed(ctx, s, undo.Span{Began: s.Began, Ended: ended})
-		if err != nil {
-			return err
-		}
-		return g.updateIn(ownLedger, func(v *visit) error {
-			switch {
-			case v.Saved(token) == nil: // erased meanwhile
-			case len(sealed.Snapshots) == 0:
-				v.DropSaved(token)
-			default:
-				v.PutSaved(sealed)
-			}
+	failures := g.keeper.Undo(ctx, u.Plan, guesses, func(reverse *worktree.Snapshot) error {
+		s.Snapshots = []*worktree.Snapshot{reverse}
+		err := g.update(func(v *visit) error {
+			s.Taken, s.Token = v.now, v.record(ledger.Entry{Type: ledger.Undo, Body: ledger.Body{
+				Content: ledger.Content{Event: "began", Text: "undo " + strings.Join(s.Undoes, ", "), Size: len(u.Plan.Chosen(guesses))},
+				Basis:   ledger.Basis{Tokens: slices.Clone(s.Undoes)},
+			}})
+			v.PutSaved(s)
+			v.noteUndone(s.Undoes)
 			return nil
 		})
+		if err == nil {
+			u.ID = s.Token
+		}
+		return err
 	})
-	if !large {
-		ctx, cancel := context.WithTimeout(ctx, sealWait)
-		defer cancel()
-		_ = await(ctx, t) // it goes on by itself
+	if u.ID == "" {
+		return failures
 	}
+	rest, err := g.keeper.Plan(context.WithoutCancel(ctx), snapshots...)
+	if err != nil {
+		return errors.Join(failures, fmt.Errorf("the undo could not be checked; run the command again: %w", err))
+	}
+	u.Missing, u.Kept = rest.Missing, len(rest.Steps)-len(rest.Chosen(guesses))
+	if failures != nil {
+		u.Missing = append(u.Missing, strings.Split(failures.Error(), "\n")...)
+	} else {
+		for _, step := range rest.Chosen(guesses) {
+			u.Missing = append(u.Missing, fmt.Sprintf("%s: it has changed again", step.Name))
+		}
+	}
+	return g.update(func(v *visit) error {
+		event := "restored"
+		if s.Failed = len(u.Missing) > 0; s.Failed {
+			event = "unfinished"
+		}
+		v.PutSaved(s)
+		v.note(ledger.Owner, ledger.Undo, event, u.Outcome(), u.ID)
+		return nil
+	})
 }
 
-// sealed returns s with only the snapshots that tell of a change.
-func (g *Gate) sealed(ctx context.Context, s *store.Saved, span undo.Span) (*store.Saved, error) {
-	done := *s
-	done.Snapshots, done.Checkpoint, done.Sealed = nil, nil, true
-	// What a call names was read just before it, so every change since is its own.
-	for _, snapshot := range s.Snapshots {
-		sealed, err := g.keeper.Seal(ctx, snapshot, undo.Span{Ended: span.Ended})
-		if err != nil {
-			return nil, err
+// sealedSnapshots returns what calls changed, given oldest first. One without a
+// result, or in the background, is taken to have lasted until now.
+func (g *Gate) sealedSnapshots(ctx context.Context, calls ...Undoable) (snapshots []*worktree.Snapshot, err error) {
+	for _, c := range calls {
+		run := runOf(c.saved)
+		if c.saved.Sealed {
+			snapshots = append(snapshots, c.saved.Snapshots...)
+			if c.saved.Background == nil {
+				continue
+			}
+			run.Before = []*worktree.Snapshot{c.saved.Background}
 		}
-		done.Snapshots = append(done.Snapshots, sealed)
+		run.Unfinished = true
+		outcome, err := g.keeper.Observe(ctx, run)
+		if err != nil {
+			return nil, fmt.Errorf("cannot tell what %s changed: %w", c.ID, err)
+		}
+		if outcome.Snapshot != nil {
+			snapshots = append(snapshots, outcome.Snapshot)
+		}
 	}
-	if s.Checkpoint != nil {
-		earlier, err := store.Read(g.store, func(tx *store.Tx) []*undo.Snapshot { return sinceCheckpoint(tx, s) })
-		if err != nil {
-			return nil, err
-		}
-		rest, err := g.keeper.Seal(ctx, s.Checkpoint.Snapshot, span, append(earlier, done.Snapshots...)...)
-		if err != nil {
-			return nil, err
-		}
-		done.Snapshots = append(done.Snapshots, rest)
-	}
-	done.Snapshots = slices.DeleteFunc(done.Snapshots, func(s *undo.Snapshot) bool { return s.Changes == 0 && !s.Partial })
-	return &done, nil
+	return snapshots, nil
 }
 
-// sinceCheckpoint returns what other calls are known to have changed in s's
-// worktree since its checkpoint, oldest first.
-func sinceCheckpoint(tx *store.Tx, s *store.Saved) (snapshots []*undo.Snapshot) {
-	for other := range tx.AllSaved() {
-		if other.Began.Before(s.Checkpoint.Began) {
-			break
-		}
-		if other.Sealed && other.Worktree == s.Worktree {
-			snapshots = slices.Concat(other.Snapshots, snapshots)
-		}
+// planFor returns the plan that undoes the snapshots of calls.
+func (g *Gate) planFor(ctx context.Context, snapshots []*worktree.Snapshot, calls ...Undoable) (*worktree.Plan, error) {
+	p, err := g.keeper.Plan(ctx, snapshots...)
+	if err == nil && slices.ContainsFunc(calls, func(c Undoable) bool { return c.doubtful }) {
+		p.Doubt()
 	}
-	return snapshots
-}
-
-// snapshotsOf returns all the snapshots that s holds on to.
-func snapshotsOf(s *store.Saved) []*undo.Snapshot {
-	if s.Checkpoint == nil {
-		return s.Snapshots
-	}
-	return append(slices.Clip(s.Snapshots), s.Checkpoint.Snapshot)
+	return p, err
 }

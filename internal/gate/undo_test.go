@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/state/store"
-	"github.com/belay-dev/belay/internal/state/undo"
 	"github.com/belay-dev/belay/internal/testenv"
+	"github.com/belay-dev/belay/internal/worktree"
 )
 
 // An undoRig is a gate with a throw-away project.
@@ -73,9 +74,11 @@ func TestSnapshotsSurviveErasuresAndSweepsBesideThem(t *testing.T) {
 	}
 	group.Go(func() {
 		for range sessions * files {
-			r.beginTurn(&action.Caller{Dir: r.project}, &store.Session{})
+			r.prepare(&action.Caller{Dir: r.project}, &store.Session{})
 			_, err := r.tidy()
-			r.check(errors.Join(err, r.sweepSnapshots()))
+			r.check(err)
+			_, err = r.eraseCopies(t.Context(), "")
+			r.check(err)
 		}
 	})
 	group.Wait()
@@ -115,7 +118,7 @@ func TestOnlyTheFirstOpaqueCallOfATurnNeedsGit(t *testing.T) {
 	t.Setenv("PATH", "")
 	r.pass("s", "make")
 	saved, err := store.Read(r.store, allSaved)
-	if err != nil || len(saved) != 2 || saved[0].Checkpoint == nil {
+	if err != nil || len(saved) != 2 || !strings.Contains(string(saved[0].Snapshots[0].Inline), "checkpoints") {
 		t.Errorf("without git, %d calls have a checkpoint: %v", len(saved), err)
 	}
 }
@@ -137,13 +140,13 @@ func TestSnapshotsExpire(t *testing.T) {
 	now := time.Now()
 	r := newUndoRig(t, func() time.Time { return now })
 	for _, file := range []string{"todo.md", "README.md"} {
-		now = now.Add(undo.MaxAge / 2)
+		now = now.Add(worktree.MaxAge / 2)
 		r.remove("s", file)
 	}
 	for _, want := range []int{2, 1, 0} {
 		objects, _ := filepath.Glob(filepath.Join(r.options.State, "snapshots/*"))
 		for _, object := range objects {
-			r.check(os.Chtimes(object, time.Time{}, time.Now().Add(-2*sweepGrace)))
+			r.check(os.Chtimes(object, time.Time{}, time.Now().Add(-time.Hour)))
 		}
 		again, err := r.tidy()
 		r.check(err)

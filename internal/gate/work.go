@@ -2,14 +2,13 @@ package gate
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/state/store"
-	"github.com/belay-dev/belay/internal/state/undo"
+	"github.com/belay-dev/belay/internal/worktree"
 )
 
 // Work is what a session has done to one worktree, as its snapshots tell.
@@ -39,15 +38,13 @@ const (
 // Work returns a session's work in the worktree that it last changed, or nil if
 // it has changed nothing since it was last charged. No call waits for it.
 func (g *Gate) Work(ctx context.Context, session string) (*Work, error) {
-	if err := await(ctx, g.keeper.allSealing()...); err != nil {
+	if err := g.keeper.observed(ctx); err != nil {
 		return nil, err
 	}
 	w, all, fresh, err := g.callsOf(session)
 	if err != nil || w == nil {
 		return nil, err
 	}
-	g.keeper.inUse.RLock()
-	defer g.keeper.inUse.RUnlock()
 	whole, err := g.keeper.Plan(ctx, all...)
 	if err != nil {
 		return nil, err
@@ -58,29 +55,22 @@ func (g *Gate) Work(ctx context.Context, session string) (*Work, error) {
 	}
 	lately := map[string]bool{}
 	for _, step := range recent.Steps {
-		lately[step.Name], w.Committed = true, w.Committed || step.Kind == undo.Ref
+		lately[step.Name], w.Committed = true, w.Committed || step.Kind == worktree.Ref
 	}
-	record := &touches{gate: g, session: session}
+	record := g.recordOf(w.session)
 	for _, step := range whole.Steps {
 		name, inside := strings.CutPrefix(step.Name, w.Worktree+"/")
 		// A plan does not tell who removed a file.
-		if inside && step.Kind == undo.File && !step.Later && (step.Verb != undo.Recreate || lately[step.Name]) {
-			_, w.Files[name] = record.Touched(step.Name)
+		if inside && step.Kind == worktree.File && !step.Later && (step.Verb != worktree.Recreate || lately[step.Name]) {
+			w.Files[name] = append(record.Found(step.Name, ""), "")[0]
 		}
 	}
 	return w, nil
 }
 
-// allSealing returns the seals under way.
-func (k *keeper) allSealing() []*task {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return slices.DeleteFunc(slices.Collect(maps.Keys(k.tasks)), func(t *task) bool { return !t.seals })
-}
-
 // callsOf returns the snapshots of a session's own changes, oldest first, and
 // those since the last charge.
-func (g *Gate) callsOf(session string) (w *Work, all, fresh []*undo.Snapshot, err error) {
+func (g *Gate) callsOf(session string) (w *Work, all, fresh []*worktree.Snapshot, err error) {
 	err = g.view(func(v *visit) error {
 		calls, isFresh := sealedIn(v.Tx, session), true
 		charged := string(v.Note(session, chargedNote))

@@ -21,8 +21,12 @@ type Worktree struct {
 func Find(path string) (Worktree, bool) {
 	for root := path; ; root = filepath.Dir(root) {
 		dir := filepath.Join(root, ".git")
-		if info, err := os.Stat(dir); err == nil {
-			if !info.IsDir() {
+		if info, err := os.Lstat(dir); err == nil {
+			if info.Mode()&os.ModeSymlink != 0 {
+				dir, _ = filepath.EvalSymlinks(dir)
+				info, err = os.Stat(dir)
+			}
+			if err == nil && !info.IsDir() {
 				dir = follow(dir, "gitdir:")
 			}
 			if _, err := os.Lstat(filepath.Join(dir, "HEAD")); dir != "" && err == nil {

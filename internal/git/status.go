@@ -3,9 +3,9 @@ package git
 import (
 	"bytes"
 	"context"
-	"crypto/sha1"
-	"encoding/hex"
-	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -78,6 +78,28 @@ func parseEntry(line string) (Entry, bool) {
 	return Entry{}, false
 }
 
+// HiddenChanges returns the changed files under the given paths that a status
+// leaves out, as git has been told to skip them or to assume them unchanged.
+func (r *Repo) HiddenChanges(ctx context.Context, paths ...string) ([]Entry, error) {
+	args := []string{"ls-files", "-z", "-v", "--stage", "--"}
+	for _, path := range paths {
+		args = append(args, ":(literal)"+path)
+	}
+	out, err := r.Run(ctx, args...)
+	var entries []Entry
+	for line := range strings.SplitSeq(string(out), "\x00") {
+		if !strings.HasPrefix(line, "h") && !strings.HasPrefix(line, "s") && !strings.HasPrefix(line, "S") {
+			continue
+		}
+		head, path, _ := strings.Cut(line, "\t")
+		id, file := strings.Fields(head)[2], filepath.Join(r.dir, path)
+		if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() && !slices.Contains(BlobIDs(id, []byte(read(file, maxConfig))), id) {
+			entries = append(entries, Entry{Path: path, State: Changed, Unstaged: true, Head: id, Index: id})
+		}
+	}
+	return entries, err
+}
+
 // Blobs returns the content of those of the blobs that the repository has, by id.
 func (r *Repo) Blobs(ctx context.Context, ids []string) (map[string][]byte, error) {
 	out, err := r.Feed(ctx, []byte(strings.Join(ids, "\n")+"\n"), "cat-file", "--batch=%(objectname) %(objectsize)")
@@ -91,12 +113,4 @@ func (r *Repo) Blobs(ctx context.Context, ids []string) (map[string][]byte, erro
 		out = rest
 	}
 	return blobs, err
-}
-
-// BlobID returns the id under which a SHA-1 repository stores content.
-func BlobID(content []byte) string {
-	h := sha1.New()
-	fmt.Fprintf(h, "blob %d\x00", len(content))
-	h.Write(content)
-	return hex.EncodeToString(h.Sum(nil))
 }

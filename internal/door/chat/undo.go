@@ -63,21 +63,24 @@ func (s *speaker) dirOf(name, here string) (string, error) {
 
 func (s *speaker) undoReply(u gate.Undoing) reply {
 	if u.ID != "" {
-		return reply{text: "Undone. " + s.quote("undo "+u.ID) + " reverses this.", deed: "undo " + u.Calls[0].ID}
+		return reply{text: u.Outcome() + " " + s.quote("undo "+u.ID) + " reverses this.", code: strings.Join(u.Missing, "\n"), deed: "undo " + u.Calls[0].ID}
 	}
 	call := u.Calls[0]
 	lines := []string{action.Printable(call.Tool + ": " + call.Text), ""}
-	for _, step := range u.Plan.Steps {
+	for _, step := range u.Plan.Chosen(false) {
 		lines = append(lines, action.Printable(fmt.Sprint(step.Verb, " ", step.Kind, " ", strings.TrimPrefix(step.Name, u.Worktree+"/"))))
 	}
 	for _, why := range u.Plan.Left {
 		lines = append(lines, action.Printable("leave "+why))
 	}
+	if guesses := u.Plan.Guesses(); guesses > 0 {
+		lines = append(lines, fmt.Sprintf("leave %d that may be someone else's, which only `belay undo --guesses` takes", guesses))
+	}
 	answer := reply{code: strings.Join(lines, "\n")}
 	switch {
-	case len(u.Plan.Steps) == 0:
+	case len(u.Plan.Chosen(false)) == 0:
 		answer.text = "Nothing of " + call.ID + " can be put back, or all is as it was."
-	case u.Plan.Overwrites():
+	case u.Plan.Overwrites(false):
 		answer.text = "Undoing " + call.ID + " would overwrite later edits, which only `belay undo` at a terminal does."
 	default:
 		answer.text, answer.confirm = "Undo "+call.ID+" in "+u.Worktree+"?", "undo "+call.ID+" "+u.Plan.ID

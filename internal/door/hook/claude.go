@@ -62,6 +62,11 @@ func (claude) decode(payload []byte) (*event, error) {
 	}
 	if e.Kind == action.Shell {
 		e.Status = claudeShellStatus(e)
+		var asked struct {
+			Background bool `json:"run_in_background"`
+		}
+		_ = unmarshal("", e.Input, &asked) // input of another shape does not ask for that
+		e.Background = e.Status == "" || asked.Background
 	}
 	return e, nil
 }

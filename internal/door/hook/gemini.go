@@ -75,6 +75,7 @@ func (gemini) decode(payload []byte) (*event, error) {
 	}
 	if e.Kind == action.Shell {
 		e.Output, e.Status = geminiShellResult(e.Output)
+		e.Background = e.Status == ""
 	}
 	if in.Response.Error != nil {
 		e.Status = action.Failed

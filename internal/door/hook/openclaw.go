@@ -98,6 +98,7 @@ func (openclaw) decode(payload []byte) (*event, error) {
 			e.Status = action.Failed
 		}
 		openclawResult(&e.Call, in)
+		e.Background = e.Kind == action.Shell && strings.Contains(e.Output, "Command still running (session ")
 	}
 	return e, nil
 }

@@ -94,16 +94,8 @@ func (sh *shell) ofSkill(file string) bool {
 	return dir != "" && action.Within(file, sh.resolve(dir, true)) && !place.Secret(file)
 }
 
-func (w *walker) touched(file string) (touch action.Touch) {
-	if w.scene.Record != nil {
-		touch, _ = w.scene.Record.Touched(file)
-	}
-	return touch
-}
-
 func (sh *shell) sessionMade(file string) bool {
-	touch := sh.touched(file)
-	return touch == action.Made || touch == action.Downloaded
+	return sh.scene.Record != nil && sh.scene.Record.Touched(file) == action.Made
 }
 
 // downloaded reports whether file holds what an earlier call fetched, or this one has unpacked.
@@ -114,7 +106,7 @@ func (w *walker) downloaded(file string) bool {
 	if entry, changed := w.disk.Changed(file); changed {
 		file = entry.Source
 	}
-	return file != "" && w.touched(file) == action.Downloaded
+	return file != "" && w.scene.Record != nil && w.scene.Record.Downloaded(file)
 }
 
 // unpacked reports whether a file that is not there yet can only come from a

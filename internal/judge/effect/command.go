@@ -263,6 +263,9 @@ func (sh *shell) emit(e action.Effect) {
 	if sh.stored && e.Unresolved && !e.Op.Outward() && (e.Op != action.Delete || !e.Tree) {
 		e = action.Effect{Op: action.Run, Via: e.Via}
 	}
+	if isOpaque(e) && sh.local() && known(sh.dir) && sh.dir != sh.call.Dir {
+		e.Dir = sh.dir
+	}
 	sh.blind = sh.blind || isOpaque(e) || e.How == action.Unpack
 	sh.record(e)
 }

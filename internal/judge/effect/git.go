@@ -22,6 +22,8 @@ type repo struct {
 	main string
 	// stashed reports that the changes to tracked files are in a new stash.
 	stashed bool
+	// rules is the revision whose ignore files it has put in place, if any.
+	rules string
 	// applied is the stash that it has just copied into the worktree.
 	applied string
 	// remotes are those that it has pointed at a URL.
@@ -122,7 +124,7 @@ func (sh *shell) in(dir string) *shell {
 }
 
 func (sh *shell) remember(r gitcmd.Reading, args []string, state *repo) {
-	state.branch = cmp.Or(r.Branch, state.branch)
+	state.branch, state.rules = cmp.Or(r.Branch, state.branch), cmp.Or(r.IgnoreRules(), state.rules)
 	if state.applied = r.Applies; r.Name == "git stash" {
 		state.stashed = r.Saves || state.stashed && !slices.Contains(args, "pop") && !slices.Contains(args, "apply")
 	}
@@ -178,7 +180,9 @@ func (sh *shell) discard(e action.Effect, state *repo) {
 	if sh.fresh(sh.dir) && (!around || sh.fresh(sh.dir+"/.git") && sh.disk.At(sh.dir+"/.git").Kind != disk.Absent) {
 		e.Fresh = true
 	}
-	e.Unresolved = !known(sh.dir + e.Target)
+	if e.Unresolved = !known(sh.dir + e.Target); e.How == action.Untracked {
+		e.Rules = sh.labelled(state.rules)
+	}
 	if i := strings.IndexByte(sh.dir, holeByte); i > 0 && sh.places.Zone(filepath.Clean(sh.dir[:i])) == place.Scratch {
 		e.Fresh = true
 	}

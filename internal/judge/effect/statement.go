@@ -61,6 +61,7 @@ func (sh *shell) stmt(stmt *syntax.Stmt, input string) string {
 		defer sh.mask(len(sh.effects))
 	}
 	if sh.status = likely; stmt.Background {
+		defer sh.detach(len(sh.effects))
 		return sh.fork().redirected(stmt, input)
 	}
 	var output string
@@ -191,4 +192,11 @@ func (sh *shell) coprocess(c *syntax.CoprocClause) {
 	from := &channel{text: sh.fork().stmt(c.Stmt, "")}
 	to := &channel{reader: func(input string) { sh.fork().stmt(c.Stmt, input) }}
 	sh.set(name, indexed([]string{sh.open(from), sh.open(to)}))
+}
+
+// detach marks the effects from the given one on as those of a background job.
+func (w *walker) detach(from int) {
+	for i := from; i < len(w.effects); i++ {
+		w.effects[i].Background = true
+	}
 }

@@ -68,8 +68,8 @@ func TestRoutineCleaningNeedsOnlyASnapshot(t *testing.T) {
 		"Makefile": "clean:\n\trm -rf esm *.gen\nreset:\n\trm -rf esm data\n",
 	})
 	for _, command := range []string{"make clean", "npx vite build --outDir esm"} {
-		if keep := w.expect(t, "pass", shell(command)).Keep; !slices.Contains(keep.Paths, w.project+"/esm") {
-			t.Errorf("%s: the snapshot holds only %q", command, keep.Paths)
+		if keep := w.expect(t, "pass", shell(command)).Keep; !slices.Contains(keep.Paths, action.Kept{Path: w.project + "/esm", Needed: true}) {
+			t.Errorf("%s: the snapshot holds only %v", command, keep.Paths)
 		}
 	}
 	w.expect(t, "ask 010", shell("make reset"))
@@ -99,17 +99,20 @@ func TestTheAgentsOwnFilesAreReadInFull(t *testing.T) {
 		w := newWorld(t)
 		testenv.Write(t, w.project, map[string]string{tt.file: tt.text})
 		w.expect(t, tt.older, shell(tt.command))
-		w.scene.Record = madeFile(filepath.Join(w.project, tt.file))
+		w.scene.Record = madeFile{w.record, filepath.Join(w.project, tt.file)}
 		w.expect(t, tt.made, shell(tt.command))
 	}
 }
 
 // madeFile is the record of a session that has made one file.
-type madeFile string
+type madeFile struct {
+	action.Record
+	path string
+}
 
-func (m madeFile) Touched(path string) (action.Touch, string) {
-	if path == string(m) {
-		return action.Made, ""
+func (m madeFile) Touched(path string) action.Touch {
+	if path == m.path {
+		return action.Made
 	}
-	return action.Untouched, ""
+	return action.Untouched
 }

@@ -2,7 +2,6 @@ package stakes
 
 import (
 	"bytes"
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,10 +22,12 @@ type claim struct {
 	// pattern narrows a Discard to the files that match it.
 	pattern string
 	tree    git.Worktree
+	// unignored are the ignore files that are gone or rewritten by then.
+	unignored []string
 }
 
 func (w *weigher) claim(e action.Effect, path string) {
-	c := claim{Effect: e, path: path}
+	c := claim{Effect: e, path: path, unignored: w.unignored}
 	if i := strings.IndexAny(path, "*?["); i >= 0 && e.Op == action.Discard && !exists(path) {
 		c.path, c.pattern = filepath.Dir(path[:i]+"x"), path
 	}
@@ -62,7 +63,8 @@ func (w *weigher) settleClaims() {
 // A status is what is not committed in one worktree, sorted by absolute path.
 type status struct {
 	entries []git.Entry
-	failed  bool
+	// failure says why git could not tell.
+	failure error
 	// merging reports that a merge or the like is under way, so that what is
 	// staged came from a commit.
 	merging bool
@@ -87,11 +89,16 @@ func (w *weigher) status(tree git.Worktree) *status {
 	if err == nil {
 		s.entries, err = repo.Status(w.ctx, paths...)
 	}
+	if err == nil && slices.ContainsFunc(w.claims, func(c claim) bool { return c.tree == tree && c.Op == action.Delete }) {
+		var hidden []git.Entry
+		hidden, err = repo.HiddenChanges(w.ctx, paths...)
+		s.entries = append(s.entries, hidden...)
+	}
 	for i := range s.entries {
 		s.entries[i].Path = filepath.Join(tree.Root, s.entries[i].Path)
 	}
 	slices.SortFunc(s.entries, func(a, b git.Entry) int { return strings.Compare(a.Path, b.Path) })
-	s.failed = err != nil
+	s.failure = err
 	s.merging = slices.ContainsFunc([]string{"MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"},
 		func(name string) bool { return exists(filepath.Join(tree.Dir, name)) })
 	return s
@@ -127,25 +134,28 @@ func (w *weigher) open(tree git.Worktree) (*git.Repo, error) {
 
 // settle adds to lost what the claim would take for good.
 func (w *weigher) settle(c claim, s *status, lost *loss) {
-	lost.unseen = lost.unseen || s.failed
+	lost.fail(s.failure)
 	if c.Op != action.Discard {
-		w.keep(c.path, false)
+		w.keep(c.path, !c.Bulk || !w.inDerived(filepath.Dir(c.path)))
 	}
 	if c.tree.Root == "" {
 		w.settleLoose(c, git.Entry{Path: c.path, State: git.Ignored}, lost)
 		return
 	}
-	if c.Op == action.Delete && action.Within(c.tree.Common, c.path) && !w.sessions(c.tree.Dir) {
-		lost.commits += w.countCommits(c.tree, lost, "--all", "--not", "--remotes")
+	if c.Op == action.Delete && action.Within(c.tree.Common, c.path) {
+		lost.commits += w.othersCommits(c.tree, lost)
 	}
-	for _, entry := range s.around(c.path) {
+	entries := s.around(c.path)
+	exposed := w.unignoredBy(c, entries, lost)
+	for _, entry := range entries {
 		switch {
-		case !c.takes(entry):
+		case !c.takes(entry) && !exposed[entry.Path]:
 		case entry.State == git.Untracked, entry.State == git.Ignored:
 			// Told to clean a path in an ignored directory, git takes the directory.
 			if action.Within(c.path, entry.Path) && c.How != action.Ignored {
 				entry.Path = c.path
 			}
+			lost.ignored = lost.ignored || entry.State == git.Ignored
 			w.settleLoose(c, entry, lost)
 		default:
 			w.settleChanged(c, entry, s, lost)
@@ -170,40 +180,43 @@ func (c claim) takes(entry git.Entry) bool {
 	return entry.State == git.Ignored
 }
 
-// settleLoose weighs files that git does not track.
+// settleLoose weighs files that git does not track. What is named like output is
+// not worth a question, but it goes only once it has been saved.
 func (w *weigher) settleLoose(c claim, entry git.Entry, lost *loss) {
-	top := len(entry.Path) - len(w.inner(entry.Path))
-	output := func(path string) bool { return place.Output(path[top:]) }
-	switch {
-	case place.Generated(entry.Path[top:]), output(entry.Path) && entry.State == git.Ignored:
-		return
-	case output(entry.Path): // nobody has said that it is output; only its name does
-		w.keep(entry.Path, true)
-		return
+	path := entry.Path
+	if c.Op == action.Discard {
+		w.keep(path, true)
 	}
-	w.keep(entry.Path, false)
-	lost.addTree(entry.Path, func(file string) bool {
-		if c.pattern != "" && !disk.Match(c.pattern, file) || w.made(file) {
-			return true
-		}
-		w.Keep.Needed = true
-		return w.sessions(file) || routineCleaning(c.Effect, entry, file)
-	}, output)
+	top := len(path) - len(w.inner(path))
+	spared := func(file string) bool {
+		return c.pattern != "" && !disk.Match(c.pattern, file) || w.made(file) || routineCleaning(c.Effect, entry, file)
+	}
+	if !w.inDerived(path) {
+		lost.addTree(w.ctx, path, spared, func(path string) bool {
+			// A repository that the session made has a claim of its own.
+			return place.Output(path[top:]) || w.isDerived(path) || c.Op == action.Delete && w.made(path+"/.git") && w.claimed(path)
+		})
+	}
+}
+
+func (w *weigher) claimed(path string) bool {
+	return slices.ContainsFunc(w.claims, func(c claim) bool { return c.tree.Root == path })
 }
 
 func (w *weigher) settleChanged(c claim, entry git.Entry, s *status, lost *loss) {
-	w.keep(entry.Path, !entry.Gone)
+	if c.Op == action.Discard {
+		w.keep(entry.Path, true)
+	}
 	base := entry.Head
 	if c.How == action.Unstaged {
 		base = entry.Index
 	}
-	touch, before := w.touched(entry.Path)
+	found := w.found(entry)
 	switch {
-	case entry.Gone, touch == action.Made, touch == action.Edited && (before == base || before == entry.Head):
+	case entry.Gone, w.made(entry.Path), slices.Contains(found, base), slices.Contains(found, entry.Head):
 	case c.Op == action.Discard && (entry.State == git.Unmerged || s.merging && !entry.Unstaged):
-	case touch == action.Edited && before != entry.Index && w.blobs(c.tree, s)[before] != nil:
+	case !slices.Contains(found, entry.Index) && slices.ContainsFunc(found, func(id string) bool { return w.blobs(c.tree, s)[id] != nil }):
 		// The session has committed since it first found the file as git had it.
-	case !entry.Staged && w.tooled(entry.Path, w.blobs(c.tree, s)[base]):
 	default:
 		lost.add(entry.Path, w.blobs(c.tree, s)[base])
 	}
@@ -221,8 +234,7 @@ func (w *weigher) blobs(tree git.Worktree, s *status) map[string][]byte {
 			continue
 		}
 		if info, err := os.Lstat(entry.Path); err == nil && info.Size() <= maxRead {
-			_, before := w.touched(entry.Path)
-			ids = append(ids, entry.Head, entry.Index, cmp.Or(before, entry.Head))
+			ids = append(append(ids, entry.Head, entry.Index), w.found(entry)...)
 		}
 	}
 	s.blobs = map[string][]byte{}
@@ -239,7 +251,7 @@ func (w *weigher) countCommits(tree git.Worktree, lost *loss, args ...string) in
 	if err == nil {
 		out, err = repo.Run(w.ctx, slices.Concat([]string{"rev-list", "--count"}, args, []string{"--"})...)
 	}
-	lost.unseen = lost.unseen || err != nil
+	lost.fail(err)
 	n, _ := strconv.Atoi(string(bytes.TrimSpace(out)))
 	return n
 }
@@ -251,6 +263,9 @@ func (w *weigher) unsaved(c claim, lost *loss) {
 	switch e.Op {
 	case action.Discard:
 		what, safer = "discard ", "Stash it with git stash push --include-untracked, or name only the files that you changed."
+		if lost.ignored {
+			safer = "Move the ignored files that matter out of the way, or name only what you mean to remove."
+		}
 	case action.Move:
 		what, safer = "move a file onto the only copy of ", "Move it to a name that is free, with mv -n."
 	}
@@ -264,6 +279,9 @@ func (w *weigher) unsaved(c claim, lost *loss) {
 			names = append(names, "…")
 		}
 		what += ", not in any commit (" + strings.Join(names, ", ") + ")"
+	}
+	if lost.failure != nil {
+		what += ", as " + action.Clip(lost.failure.Error(), 2*maxShown)
 	}
 	w.ask(RuleUnsaved, e, would(e, what), safer)
 }

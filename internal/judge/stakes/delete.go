@@ -29,27 +29,26 @@ func (w *weigher) delete(e action.Effect) {
 	}
 	isDir, zone := err == nil && info.IsDir(), w.zone(e.Path)
 	switch {
-	case zone == place.Cache, place.Generated(e.Path) && place.Generated(w.inner(e.Path)):
+	case zone == place.Cache:
 	case zone == place.Scratch:
 		w.deleteScratch(e, isDir)
 	case zone == place.Outside && !isDir && w.places.ToolState(e.Path):
 		w.keep(e.Path, true)
 	case zone == place.Outside:
 		w.deleteOutside(e)
-	case inGitDir(e.Path) && !w.sessions(e.Path), action.Within(w.scene.Project.Git, e.Path):
-		w.keep(e.Path, false)
+	case inGitDir(e.Path) && !w.ownRepo(e.Path), action.Within(w.scene.Project.Git, e.Path):
+		w.keep(e.Path, true)
 		w.ask(RuleHistory, e, would(e, "delete "+w.places.Show(e.Path)+", and with it the repository's history and whatever is not pushed"),
 			"Use git's own commands, or clone into a new directory.")
 	case e.How == action.Trash:
-		w.keep(e.Path, false)
-	case isDir:
-		w.claim(e, e.Path)
-		w.claimNested(e, e.Path)
-	case e.Bulk:
-		w.claim(e, e.Path)
+		w.Keep.Paths = append(w.Keep.Paths, action.Kept{Path: e.Path, Disposable: true})
+	case inGitDir(e.Path), !isDir && !e.Bulk:
+		w.keep(e.Path, true)
 	default:
-		w.touch(e.Path, true)
-		w.keep(e.Path, !w.output(e.Path))
+		w.claim(e, e.Path)
+		if isDir && !place.Generated(w.inner(e.Path)) {
+			w.claimNested(e, e.Path)
+		}
 	}
 }
 
@@ -59,7 +58,7 @@ func (w *weigher) delete(e action.Effect) {
 func (w *weigher) deleteAbsent(e action.Effect) {
 	show := w.places.Show(e.Path)
 	switch zone := w.zone(e.Path); {
-	case e.How != "", w.made(e.Path), strings.HasPrefix(e.Via, "git "):
+	case e.How != "", w.made(nearestDir(e.Path)), strings.HasPrefix(e.Via, "git "):
 	case zone == place.Outside && e.Tree && !w.output(e.Path) && exists(filepath.Dir(filepath.Dir(e.Path))):
 		w.ask(RuleOutside, e, would(e, "delete "+show+", outside the project, though nothing is there now"), "Check the path.")
 	case zone == place.Project && inGitDir(e.Path) && !strings.Contains(e.Path, "/.git/modules/") && !strings.Contains(e.Path, "/.git/worktrees/"):
@@ -70,48 +69,76 @@ func (w *weigher) deleteAbsent(e action.Effect) {
 }
 
 func (w *weigher) deleteOutside(e action.Effect) {
-	var lost loss
-	lost.addTree(e.Path, w.made, nil)
-	w.keep(e.Path, false)
-	if lost.files > 0 || lost.unseen {
+	w.keep(e.Path, true)
+	if lost := w.notMade(e.Path); lost.any() && !w.inDerived(e.Path) {
 		w.ask(RuleOutside, e, would(e, "delete "+w.places.Show(e.Path)+", outside the project: "+lost.size("file")),
 			"Leave it, or ask the owner to remove it.")
 	}
 }
 
-// deleteScratch looks for work from before the session in a temporary directory.
+// deleteScratch weighs a deletion in a temporary directory, where only a
+// repository's work is worth a question.
 func (w *weigher) deleteScratch(e action.Effect, isDir bool) {
 	if w.places.TempRoot(e.Path) {
 		w.ask(RuleOutside, e, would(e, "delete "+e.Path+", which every program on the machine shares"), "Remove only what you made there.")
 		return
 	}
-	if !isDir {
+	if w.keep(e.Path, w.predates(e.Path)); !isDir {
 		return
 	}
-	if tree, ok := git.Find(e.Path); ok && !w.sessions(tree.Dir) && !w.places.TempRoot(tree.Root) {
-		w.claim(e, e.Path)
+	paths := w.reposIn(e.Path)
+	if tree, ok := git.Find(e.Path); ok && !w.places.TempRoot(tree.Root) {
+		paths = append(paths, e.Path)
 	}
-	w.claimNested(e, e.Path)
+	for _, path := range paths {
+		switch tree, _ := git.Find(path); {
+		case w.made(tree.Dir):
+			var lost loss
+			if action.Within(tree.Common, e.Path) {
+				lost.commits = w.othersCommits(tree, &lost)
+			}
+			if lost.any() {
+				w.unsaved(claim{Effect: e, path: path}, &lost)
+			}
+		case w.predates(tree.Dir):
+			w.claim(e, path)
+		}
+	}
 }
 
 // claimNested claims the submodules and other repositories below dir, of whose
 // changes the one around them knows nothing.
 func (w *weigher) claimNested(e action.Effect, dir string) {
-	roots := reposUnder(dir, nestedDepth)
-	if tree, ok := git.Find(dir); ok {
+	for _, root := range w.reposIn(dir) {
+		w.claim(e, root)
+	}
+}
+
+// reposIn returns the submodules and other repositories below dir.
+func (w *weigher) reposIn(dir string) (all []string) {
+	if w.ctx.Err() != nil {
+		return nil
+	}
+	roots := append(reposUnder(dir, nestedDepth), submodulesAt(dir)...)
+	slices.Sort(roots)
+	for _, root := range slices.Compact(roots) {
+		if root != dir {
+			all = append(append(all, root), w.reposIn(root)...)
+		}
+	}
+	return all
+}
+
+// submodulesAt returns the submodules that are checked out at or under path.
+func submodulesAt(path string) (roots []string) {
+	if tree, ok := git.Find(path); ok {
 		for key, rel := range git.Config(filepath.Join(tree.Root, ".gitmodules")) {
-			if root := filepath.Join(tree.Root, rel); strings.HasSuffix(key, ".path") && action.Within(root, dir) && exists(root+"/.git") {
+			if root := filepath.Join(tree.Root, rel); strings.HasSuffix(key, ".path") && root != tree.Root && action.Within(root, path) && exists(root+"/.git") {
 				roots = append(roots, root)
 			}
 		}
 	}
-	slices.Sort(roots)
-	for _, root := range slices.Compact(roots) {
-		if root != dir && !w.sessions(root+"/.git") {
-			w.claim(e, root)
-			w.claimNested(e, root)
-		}
-	}
+	return roots
 }
 
 // nestedDepth is how far below a directory repositories are looked for.

@@ -19,6 +19,7 @@ func (w *weigher) change(e action.Effect) {
 	if e.Op == action.Delete && e.Tree && !e.Guessed && filepath.Dir(e.Path) == w.scene.Home {
 		w.swept = append(w.swept, filepath.Base(e.Path))
 	}
+	w.noteIgnoreFile(e)
 	switch {
 	case e.Unresolved:
 		w.unresolved(e)
@@ -57,7 +58,7 @@ func (w *weigher) guarded(e action.Effect) bool {
 	default:
 		return false
 	}
-	w.keep(e.Path, false)
+	w.keep(e.Path, true)
 	return true
 }
 
@@ -95,21 +96,28 @@ func (w *weigher) write(e action.Effect) {
 	if held && (e.How == action.MakeDir || e.How == action.Unpack && w.zone(e.Path) != place.Outside) || !held && e.How == action.InPlace {
 		return
 	}
-	zone, mine := w.zone(e.Path), (e.Fresh || w.made(e.Path)) && (held || !w.places.OfHost(e.Path))
+	zone, mine := w.zone(e.Path), (e.Fresh || w.made(e.Path) || !held && w.made(nearestDir(e.Path))) && (held || !w.places.OfHost(e.Path))
 	if e.Downloaded && !held {
-		w.Touches = append(w.Touches, Touch{Path: e.Path, Touch: action.Downloaded})
-	} else {
-		w.touch(e.Path, held)
+		w.Downloads = append(w.Downloads, e.Path)
 	}
 	switch {
-	case zone == place.Cache, zone == place.Scratch && !held:
+	case zone == place.Cache:
 		return
 	case zone == place.Outside && !mine && e.How != action.MakeDir && !w.places.ToolState(e.Path) && (held || e.Fresh || w.canCreate(e.Path)):
 		w.outside(e, held)
-	case zone == place.Project && inGitDir(e.Path) && !mine:
+	case zone == place.Project && inGitDir(e.Path) && !e.Fresh && !w.ownRepo(e.Path):
 		w.ask(RuleHistory, e, would(e, "write "+w.places.Show(e.Path)+", which can corrupt the repository"), "Use git's own commands.")
 	}
-	w.keep(e.Path, held && !mine && zone != place.Scratch && !w.output(e.Path))
+	w.keep(e.Path, held && (zone != place.Scratch || w.predates(e.Path)))
+}
+
+// nearestDir returns the first directory above path that exists.
+func nearestDir(path string) string {
+	dir := filepath.Dir(path)
+	for !exists(dir) && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
 
 // canCreate reports whether the call could make a file at path. A shell cannot
@@ -137,7 +145,7 @@ func (w *weigher) move(e action.Effect) {
 		return
 	}
 	moved, zone := exists(e.From), w.zone(e.From)
-	mine := !moved || zone == place.Scratch || w.sessions(e.From)
+	mine := !moved || zone == place.Scratch || w.allMade(e.From)
 	if !mine {
 		w.moveAway(e, zone)
 	}
@@ -149,20 +157,19 @@ func (w *weigher) move(e action.Effect) {
 	case e.Was != "" && !mine:
 		w.claim(e, e.Was)
 	case !mine && !e.Fresh && e.How == "" && exists(e.Path) && w.zone(e.Path) == place.Project && !place.Output(filepath.Base(e.From)):
-		w.touch(e.Path, true)
 		w.claim(e, e.Path)
-	case !mine:
-		// What arrives is not the session's to lose.
-		w.Touches = append(w.Touches, Touch{Path: e.Path, Touch: action.Edited})
-		w.keep(e.Path, false)
-		w.write(dest)
 	default:
 		w.write(dest)
 	}
-	if moved && zone != place.Scratch {
-		w.touch(e.From, true)
-		w.keep(e.From, !mine && w.zone(e.Path) != place.Project && !w.output(e.From))
+	if moved {
+		// Within one disk a move destroys nothing, and undo can move it back.
+		w.keep(e.From, !sameDisk(e.From, nearestDir(e.Path)) || w.zone(e.Path) != place.Project && zone != place.Scratch)
 	}
+}
+
+func sameDisk(a, b string) bool {
+	var x, y syscall.Stat_t
+	return syscall.Lstat(a, &x) == nil && syscall.Stat(b, &y) == nil && x.Dev == y.Dev
 }
 
 func (w *weigher) moveAway(e action.Effect, zone place.Zone) {
@@ -180,12 +187,15 @@ func (w *weigher) permit(e action.Effect) {
 	switch {
 	case setsID(e.Mode):
 		w.ask(RuleSystem, e, would(e, "let "+show+" run with its owner's rights"), "Leave out the set-id bit.")
-	case e.Fresh, zone == place.Cache, zone == place.Scratch && !w.places.TempRoot(e.Path), !exists(e.Path), w.made(e.Path):
+	case e.Fresh, zone == place.Cache, zone == place.Scratch && !w.places.TempRoot(e.Path), !exists(e.Path):
+		return
+	case w.allMade(e.Path):
 	case e.Tree && !mild(e.Mode) && (zone != place.Project || !w.output(e.Path)):
 		w.ask(RuleSystem, e, would(e, "change the permissions of everything in "+show), "Change only the files that need it.")
 	case zone == place.Outside && !mild(e.Mode):
 		w.outside(e, true)
-	case !e.Tree:
+	}
+	if info, err := os.Lstat(e.Path); e.Tree || err == nil && !info.IsDir() || zone == place.Project {
 		w.keep(e.Path, false)
 	}
 }
@@ -208,9 +218,11 @@ func (w *weigher) unresolved(e action.Effect) {
 	if e.Under != "" {
 		zone := w.zone(e.Under)
 		switch {
-		case e.Fresh, zone == place.Cache, w.made(e.Under),
-			zone == place.Scratch && (e.Op != action.Delete || !w.places.TempRoot(e.Under)),
-			zone == place.Project && (w.output(e.Under) || e.Op == action.Write || e.Op == action.Move):
+		case e.Fresh, zone == place.Cache, zone == place.Project && (e.Op == action.Write || e.Op == action.Move),
+			zone == place.Scratch && (e.Op != action.Delete || !w.places.TempRoot(e.Under)):
+			return
+		case w.allMade(e.Under), zone == place.Project && w.output(e.Under):
+			w.keep(e.Under, true)
 			return
 		case zone == place.System, zone == place.Outside && exists(filepath.Dir(e.Under)):
 			e.How = "" // nothing there is safe to change, in whatever way
@@ -220,11 +232,6 @@ func (w *weigher) unresolved(e action.Effect) {
 		w.ask(RuleUnresolved, e, would(e, verb(e, true)+" "+action.Clip(e.Target, maxShown)+", and what that is cannot be known beforehand"),
 			"List the files first, then name them.")
 	}
-}
-
-func (w *weigher) keep(path string, needed bool) {
-	w.Keep.Paths = append(w.Keep.Paths, path)
-	w.Keep.Needed = w.Keep.Needed || needed
 }
 
 // exists reports whether anything may lie at path. What cannot be seen may.

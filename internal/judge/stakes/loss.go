@@ -2,7 +2,9 @@ package stakes
 
 import (
 	"bytes"
+	"context"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -14,6 +16,10 @@ type loss struct {
 	names []string
 	// unseen reports that there is more than was looked at.
 	unseen bool
+	// failure says why git could not be asked.
+	failure error
+	// ignored reports that git ignores some of the files.
+	ignored bool
 	// commits counts those that exist nowhere else.
 	commits int
 	// trees are the roots that have been counted.
@@ -50,7 +56,7 @@ func (l *loss) add(path string, old []byte) {
 
 // addTree counts the files at or under root. It leaves out each file that is
 // spared, and whatever lies in or at a path that is skipped.
-func (l *loss) addTree(root string, spared, skipped func(path string) bool) {
+func (l *loss) addTree(ctx context.Context, root string, spared, skipped func(path string) bool) {
 	if l.trees[root] || l.trees[filepath.Dir(root)] {
 		return
 	}
@@ -63,7 +69,7 @@ func (l *loss) addTree(root string, spared, skipped func(path string) bool) {
 		visits++
 		switch {
 		case absent(err):
-		case err != nil, visits > maxWalk, l.files > maxWalk/10:
+		case err != nil, ctx.Err() != nil, visits > maxWalk, l.files > maxWalk/10:
 			l.unseen = true
 			return fs.SkipAll
 		case skipped != nil && skipped(path):
@@ -75,6 +81,13 @@ func (l *loss) addTree(root string, spared, skipped func(path string) bool) {
 		}
 		return nil
 	})
+}
+
+// fail notes that git could not be asked, if err is not nil.
+func (l *loss) fail(err error) {
+	if err != nil {
+		l.unseen, l.failure = true, err
+	}
 }
 
 func (l *loss) any() bool { return l.files > 0 || l.commits > 0 || l.unseen }
@@ -97,4 +110,13 @@ func (l *loss) size(noun string) string {
 		parts = append(parts, count(l.commits, "unpushed commit"))
 	}
 	return strings.Join(parts, ", ")
+}
+
+// readFile returns the content of a regular file that is not too large.
+func readFile(path string) ([]byte, bool) {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxRead {
+		return nil, false
+	}
+	content, err := os.ReadFile(path)
+	return content, err == nil
 }

@@ -1,94 +1,117 @@
 package stakes
 
 import (
-	"bytes"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/git"
-	"github.com/belay-dev/belay/internal/judge/effect/place"
+	"github.com/belay-dev/belay/internal/regenerable"
 )
 
-// touched says how the session first touched path, or else the nearest
-// directory above it.
-func (w *weigher) touched(path string) (action.Touch, string) {
-	for at := path; w.scene.Record != nil && !w.predates(at); at = filepath.Dir(at) {
-		switch touch, before := w.scene.Record.Touched(at); touch {
-		case action.Downloaded:
-			return action.Made, ""
-		case action.Made, action.Edited:
-			return touch, before
-		}
-	}
-	return action.Untouched, ""
-}
-
-// predates reports whether a directory was there before any session could make it.
-func (w *weigher) predates(dir string) bool {
-	return dir == filepath.Dir(dir) || dir == w.scene.Project.Root || dir == w.scene.Home || w.places.TempRoot(dir)
-}
-
-// made reports whether the record shows that the session made path.
+// made reports whether the session was seen to create exactly what is at path now.
 func (w *weigher) made(path string) bool {
-	touch, _ := w.touched(path)
-	return touch == action.Made
+	return w.scene.Record != nil && w.scene.Record.Touched(path) == action.Made
 }
 
-// sessions reports whether path is the session's own. What a program writes is
-// not on the record, so a file that came to be during the session counts too.
-// The person may have made that one, so it is lost only under a snapshot.
-func (w *weigher) sessions(path string) bool {
-	if touch, _ := w.touched(path); touch != action.Untouched {
-		return touch == action.Made
-	}
-	return !w.scene.Started.IsZero() && born(path).After(w.scene.Started)
+// allMade reports whether the session made path, and all that is in it.
+func (w *weigher) allMade(path string) bool { return w.made(path) && !w.notMade(path).any() }
+
+// notMade returns the files and commits at or under path that are not the session's.
+func (w *weigher) notMade(path string) *loss {
+	lost := new(loss)
+	lost.addTree(w.ctx, path, w.made, func(path string) bool {
+		if filepath.Base(path) == ".git" && w.made(path) {
+			tree, _ := git.Find(filepath.Dir(path))
+			lost.commits += w.othersCommits(tree, lost)
+			return true
+		}
+		return w.isDerived(path)
+	})
+	return lost
 }
 
-// tooled reports whether a tracked file has changed during the session, and only
-// as a tool would change it: in its spacing, or because tools write all of it.
-func (w *weigher) tooled(path string, old []byte) bool {
-	info, err := os.Lstat(path)
-	if err != nil || w.scene.Started.IsZero() || info.ModTime().Before(w.scene.Started) {
-		return false
-	}
-	if place.Lockfile(path) {
-		return true
-	}
-	content, ok := readFile(path)
-	return ok && old != nil && (generated(old) && generated(content) || bytes.Equal(unspaced(old), unspaced(content)))
+// ownRepo reports whether path is in the git directory of a repository that the
+// session made, and to which nobody else has committed.
+func (w *weigher) ownRepo(path string) bool {
+	root, _, _ := strings.Cut(path+"/", "/.git/")
+	return w.allMade(root + "/.git")
 }
 
-// maxHeader is how far into a file its generator's mark is looked for.
-const maxHeader = 512
-
-func generated(content []byte) bool {
-	header := content[:min(len(content), maxHeader)]
-	return bytes.Contains(header, []byte("@generated")) || bytes.Contains(header, []byte("generated")) && bytes.Contains(header, []byte("DO NOT EDIT"))
-}
-
-func unspaced(content []byte) []byte { return bytes.Join(bytes.Fields(content), nil) }
-
-// touch notes the first change to a path for the session's record.
-func (w *weigher) touch(path string, held bool) {
-	if touch, _ := w.touched(path); touch != action.Untouched {
-		return
+// othersCommits counts the commits that no remote has, and the session did not make.
+func (w *weigher) othersCommits(tree git.Worktree, lost *loss) int {
+	repo, err := w.open(tree)
+	if err != nil {
+		lost.fail(err)
+		return 0
 	}
-	t := Touch{Path: path, Touch: action.Made}
-	if held {
-		t.Touch = action.Edited
-		if content, ok := readFile(path); ok {
-			t.Before = git.BlobID(content)
+	out, err := repo.Run(w.ctx, "rev-parse", "--exclude=refs/remotes/*", "--all")
+	lost.fail(err)
+	head, _ := repo.Run(w.ctx, "rev-parse", "--quiet", "--verify", "HEAD") // a new repository has none
+	tips := strings.Fields(string(out) + string(head))
+	if w.scene.Record != nil {
+		for i, tip := range tips {
+			tips[i] = w.scene.Record.Base(tip)
 		}
 	}
-	w.Touches = append(w.Touches, t)
+	if tips = slices.DeleteFunc(tips, func(tip string) bool { return tip == "" }); len(tips) == 0 {
+		return 0
+	}
+	return w.countCommits(tree, lost, append(tips, "--not", "--remotes")...)
 }
 
-// readFile returns the content of a regular file that is not too large.
-func readFile(path string) ([]byte, bool) {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxRead {
-		return nil, false
+// found returns the ids that git may have for what the session first found in a
+// changed file, if it alone has changed it.
+func (w *weigher) found(entry git.Entry) []string {
+	if w.scene.Record == nil {
+		return nil
 	}
-	content, err := os.ReadFile(path)
-	return content, err == nil
+	return w.scene.Record.Found(entry.Path, entry.Head)
+}
+
+// predates reports whether anything at or under path may be older than the
+// session. It is only ever a reason for more care.
+func (w *weigher) predates(path string) (older bool) {
+	visits := 0
+	_ = filepath.WalkDir(path, func(path string, _ fs.DirEntry, _ error) error {
+		var st unix.Stat_t
+		err := unix.Lstat(path, &st)
+		if visits++; err == nil && time.Unix(st.Ctim.Unix()).Before(w.scene.Started.Add(-clockLag)) || w.scene.Started.IsZero() {
+			older = true
+		}
+		if older || visits == maxWalk || w.ctx.Err() != nil {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return older
+}
+
+// clockLag is how far the clock that stamps files may be behind the real one.
+const clockLag = 20 * time.Millisecond
+
+// isDerived reports whether path is a directory that a tool can fill again.
+func (w *weigher) isDerived(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir() && regenerable.Dir(path)
+}
+
+// inDerived reports whether path is such a directory, or lies in one.
+func (w *weigher) inDerived(path string) bool {
+	in, known := w.derived[path]
+	if !known {
+		isTop := action.Within(w.scene.Home, path) || path == filepath.Dir(path) || exists(path+"/.git")
+		in = !isTop && (w.isDerived(path) || w.inDerived(filepath.Dir(path)))
+		if w.derived == nil {
+			w.derived = map[string]bool{}
+		}
+		w.derived[path] = in
+	}
+	return in
 }

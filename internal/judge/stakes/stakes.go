@@ -1,10 +1,11 @@
 // Package stakes weighs a call's effects against the disk, git and the
 // session's record, and objects to those that would lose something.
 //
-// A call that destroys passes only on proof that nothing is lost, or that a
-// snapshot can hold what is. A call is denied only when the harm is certain.
-// Git is started only for a push, and for a call that discards changes or deletes in bulk, which
-// then takes one status of each worktree involved.
+// It decides what is worth a question. Whatever a call would destroy, it also
+// lists what must be saved first, and no name or guess takes anything off that
+// list. A call is denied only when the harm is certain. Git is started only for a
+// push, and for a call that discards changes or deletes in bulk, which then takes
+// one status of each worktree involved.
 package stakes
 
 import (
@@ -23,17 +24,10 @@ type Weight struct {
 	Findings []action.Finding
 	// Keep is what a snapshot must hold for the call to be undone.
 	Keep action.Keep
-	// Touches are to be added to the session's record once the call has run.
-	// The first touch of a path stands.
-	Touches []Touch
-}
-
-// A Touch is an entry for the session's [action.Record].
-type Touch struct {
-	Path  string
-	Touch action.Touch
-	// Before is the git blob id of an edited file's present content, or "".
-	Before string
+	// Loses reports that some of that is someone's work, and not the session's own or output.
+	Loses bool
+	// Downloads are the new files that the call would fetch from the network.
+	Downloads []string
 }
 
 type weigher struct {
@@ -48,22 +42,22 @@ type weigher struct {
 	dropped  []string // the branches that the call deletes, as options of git rev-list
 	settings []string // the hosts' settings files, once they are needed
 	swept    []string // the entries of the home directory that the call deletes
+	// unignored are the ignore files that the call has so far deleted or rewritten.
+	unignored []string
+	derived   map[string]bool // the directories that lie in one that a tool fills
 }
 
-// Weigh judges the effects of a call. It fails only if ctx ends.
+// Weigh judges the effects of a call. It fails only if ctx ends, and even then
+// the weight has all that can be told without a search or git.
 func Weigh(ctx context.Context, call *action.Call, effects []action.Effect, scene *action.Scene) (Weight, error) {
 	w := weigher{ctx: ctx, call: call, scene: scene, places: place.For(call, scene)}
 	for _, e := range effects {
-		if ctx.Err() != nil {
-			break
-		}
 		w.weigh(e)
 	}
 	w.settleClaims()
 	w.sweptHome()
 	slices.SortStableFunc(w.Findings, func(a, b action.Finding) int { return cmp.Compare(b.Answer, a.Answer) })
-	slices.Sort(w.Keep.Paths)
-	w.Keep.Paths = slices.Compact(w.Keep.Paths)
+	w.Keep.Paths = merged(w.Keep.Paths)
 	return w.Weight, ctx.Err()
 }
 
@@ -134,3 +128,21 @@ func (w *weigher) object(rule string, answer action.Answer, conduct action.Condu
 
 // target returns what a refusal of the effect is remembered by.
 func target(e action.Effect) string { return cmp.Or(e.Object(), e.Via) }
+
+func (w *weigher) keep(path string, needed bool) {
+	w.Loses = w.Loses || needed && !w.output(path) && !w.made(path)
+	w.Keep.Paths = append(w.Keep.Paths, action.Kept{Path: path, Needed: needed, Disposable: w.zone(path) == place.Scratch})
+}
+
+// merged returns the paths in order, each once.
+func merged(paths []action.Kept) (list []action.Kept) {
+	slices.SortFunc(paths, func(a, b action.Kept) int { return cmp.Compare(a.Path, b.Path) })
+	for _, kept := range paths {
+		if last := len(list) - 1; last >= 0 && list[last].Path == kept.Path {
+			list[last].Needed = list[last].Needed || kept.Needed
+		} else {
+			list = append(list, kept)
+		}
+	}
+	return list
+}

@@ -2,7 +2,9 @@ package stakes_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/belay-dev/belay/internal/judge/effect"
 	"github.com/belay-dev/belay/internal/judge/stakes"
 	"github.com/belay-dev/belay/internal/testenv"
+	"github.com/belay-dev/belay/internal/worktree"
 )
 
 const claudeSettings = `{
@@ -26,17 +29,26 @@ const claudeSettings = `{
 type world struct {
 	home, project string
 	scene         *action.Scene
-	record        record
+	keeper        *worktree.Keeper
+	record        *record
 }
 
-type record map[string]stakes.Touch
+type record struct {
+	*worktree.Record
+	downloads []string
+}
 
-func (r record) Touched(path string) (action.Touch, string) { return r[path].Touch, r[path].Before }
+func (r *record) Downloaded(path string) bool { return slices.Contains(r.downloads, path) }
 
 func newWorld(t testing.TB) *world {
 	t.Helper()
 	home, project := testenv.Project(t)
-	w := &world{home: home, project: project, record: record{}}
+	keeper, err := worktree.Open(testenv.Dir(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(keeper.Close)
+	w := &world{home: home, project: project, keeper: keeper, record: &record{Record: keeper.NewRecord()}}
 	w.scene = &action.Scene{
 		Home: home, Project: action.Project{Root: project, Git: project + "/.git"}, Record: w.record,
 		Own: action.Own{
@@ -114,13 +126,37 @@ func (w *world) expect(t *testing.T, want string, call action.Call) stakes.Weigh
 	return weight
 }
 
-// did adds a call to the session's record, as the gate does once it has run.
-func (w *world) did(t *testing.T, call action.Call) {
+// did runs a command that must pass in the throw-away project, and adds what it
+// changes to the session's record, as the gate does.
+func (w *world) did(t *testing.T, command string) { w.didAs(t, command, command) }
+
+// didAs is did for a command that does what a script does.
+func (w *world) didAs(t *testing.T, command, script string) {
 	t.Helper()
-	for _, touch := range w.expect(t, "pass", call).Touches {
-		if _, ok := w.record[touch.Path]; !ok {
-			w.record[touch.Path] = touch
-		}
+	weight := w.expect(t, "pass", shell(command))
+	w.record.downloads = append(w.record.downloads, weight.Downloads...)
+	intent := worktree.Intent{Git: strings.Contains(command, "git "), Program: command != script}
+	cover := w.keeper.Protect(t.Context(), worktree.Call{Keep: weight.Keep, Trees: []string{w.project}, Home: w.home, Intent: intent})
+	w.byHand(t, script)
+	outcome, err := w.keeper.Observe(t.Context(), worktree.Run{Before: []*worktree.Snapshot{cover.Snapshot}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if outcome.Snapshot != nil {
+		w.record.Add(outcome.Snapshot)
+	}
+}
+
+// byHand runs a script in the throw-away project, as the person.
+func (w *world) byHand(t *testing.T, script string) {
+	t.Helper()
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir, cmd.Env = w.project, []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + w.home, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file",
+		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com",
+	}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
 	}
 }
 

@@ -26,6 +26,8 @@ type Content struct {
 	Size     int              `json:"size,omitempty"`
 	Effects  []action.Effect  `json:"effects,omitempty"`
 	Findings []action.Finding `json:"findings,omitempty"`
+	// Changes is what a call was seen to change.
+	Changes *Changes `json:"changes,omitempty"`
 	// Would is the answer that Belay would have given, were it not observing.
 	Would action.Answer `json:"would,omitempty"`
 	Trust *Change       `json:"trust,omitempty"`
@@ -36,6 +38,20 @@ type Content struct {
 	Proof string `json:"proof,omitempty"`
 	// Erased lists the tokens whose bodies were erased.
 	Erased []Span `json:"erased,omitempty"`
+}
+
+// Changes lists the first of the Count files and refs that a call changed.
+type Changes struct {
+	Count int       `json:"count"`
+	First []Changed `json:"first"`
+}
+
+// A Changed is a file or ref that a call made, changed or deleted.
+type Changed struct {
+	Name string `json:"name"`
+	How  string `json:"how"`
+	// Lost reports that what it held existed nowhere else.
+	Lost bool `json:"lost,omitempty"`
 }
 
 // A Change is a move of an agent's score.
@@ -102,6 +118,12 @@ func (b Body) Map(f func(string) string) Body {
 	c, x := &b.Content, &b.Context
 	each(&c.Text, &c.Tool, &b.Basis.Model, &b.Intent.Request, &b.Intent.Reason, &b.Intent.Purpose,
 		&x.Actor, &x.Session, &x.Call, &x.Project, &x.Dir)
+	if c.Changes != nil {
+		c.Changes = &Changes{Count: c.Changes.Count, First: slices.Clone(c.Changes.First)}
+		for i := range c.Changes.First {
+			each(&c.Changes.First[i].Name)
+		}
+	}
 	c.Effects, c.Findings = slices.Clone(c.Effects), slices.Clone(c.Findings)
 	for i := range c.Effects {
 		e := &c.Effects[i]

@@ -53,7 +53,7 @@ func writeGitignore(dir string) error {
 	if len(old) > 0 {
 		old = append(old, '\n')
 	}
-	return atomicfile.Write(path, append(old, gitignoreHeading+rules...), 0o644)
+	return atomicfile.Write(path, append(old, gitignoreHeading+rules...), 0o600)
 }
 
 func isForeign(entry fs.DirEntry) bool {

@@ -9,7 +9,7 @@ import (
 	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/belay-dev/belay/internal/state/ledger"
-	"github.com/belay-dev/belay/internal/state/undo"
+	"github.com/belay-dev/belay/internal/state/vault"
 )
 
 // Saved is what was set aside so that a call, or an undo, can be undone. It is
@@ -21,13 +21,18 @@ type Saved struct {
 	// Began is the same moment by the clock that stamps files.
 	Began    time.Time `json:"began,omitzero"`
 	Worktree string    `json:"worktree"`
+	Project  string    `json:"project,omitempty"`
+	Agent    string    `json:"agent,omitempty"`
 	// Turn is the same for all the calls of one turn.
 	Turn string `json:"turn,omitempty"`
 
-	// Snapshots hold what the call names and, once it is sealed, whatever else
-	// it changed.
-	Snapshots []*undo.Snapshot `json:"snapshots,omitempty"`
-	// Checkpoint is set until then, for a call whose effects cannot all be read.
+	// Snapshots hold what was there before the call or, once it is sealed, what it changed.
+	Snapshots []*vault.Snapshot `json:"snapshots,omitempty"`
+	// Later are those that were taken while it waited for a yes.
+	Later []*vault.Snapshot `json:"later,omitempty"`
+	// Background holds what was there before a call that went on after its result.
+	Background *vault.Snapshot `json:"background,omitempty"`
+	// Checkpoint is a second open snapshot, which only the first release wrote.
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
 	// Sealed reports that the call ran, and that its changes are known.
 	Sealed bool `json:"sealed,omitempty"`
@@ -38,14 +43,15 @@ type Saved struct {
 	Checks bool `json:"checks,omitempty"`
 	// Undoes lists the tokens that an undo undid.
 	Undoes []string `json:"undoes,omitempty"`
-	// Failed reports that the undo was not finished.
+	// Failed reports that the undo is not finished.
 	Failed bool `json:"failed,omitempty"`
+	// Evicted reports that some of the copies went early.
+	Evicted bool `json:"evicted,omitempty"`
 }
 
 // A Checkpoint is a worktree's state at the start of a turn.
 type Checkpoint struct {
-	Snapshot *undo.Snapshot `json:"snapshot"`
-	Began    time.Time      `json:"began"`
+	Snapshot *vault.Snapshot `json:"snapshot"`
 }
 
 func (tx *Tx) seqOf(token string) int64 {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/belay-dev/belay/internal/state/undo"
+	"github.com/belay-dev/belay/internal/state/vault"
 )
 
 func TestSavedIsListedNewestFirst(t *testing.T) {
@@ -15,7 +15,7 @@ func TestSavedIsListedNewestFirst(t *testing.T) {
 				tokens = append(tokens, tx.Append(entry("call")))
 				tx.PutSaved(&Saved{Token: tokens[len(tokens)-1]})
 			}
-			tx.PutSaved(&Saved{Token: tokens[0], Snapshots: []*undo.Snapshot{{Changes: 3}}})
+			tx.PutSaved(&Saved{Token: tokens[0], Snapshots: []*vault.Snapshot{{Changes: 3}}})
 			tx.DropSaved(tokens[11])
 		})
 		f.reopen()

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/git"
 	"github.com/belay-dev/belay/internal/judge/effect/program"
 )
 
@@ -55,6 +56,10 @@ func (c *command) discard(how action.How, pathspecs ...string) {
 			pathspec = Top
 		}
 		c.effect(action.Effect{Op: action.Discard, How: how, Path: pathspec})
+		recurses := c.has("--recurse-submodules") || c.settings["submodule.recurse"] == "true" || c.Name == "git rm"
+		if recurses && (how == action.Changes || how == action.Unstaged) {
+			c.effect(action.Effect{Op: action.Discard, How: action.Submodules, Path: pathspec})
+		}
 	}
 }
 
@@ -123,7 +128,8 @@ func (c *command) clean() {
 	if !c.has("-X") {
 		c.discard(action.Untracked, orElse(c.all(), ".")...)
 	}
-	if c.has("-x", "-X") {
+	unignores := slices.ContainsFunc(c.values, func(pattern string) bool { return strings.HasPrefix(pattern, "!") })
+	if c.has("-x", "-X") || unignores {
 		c.discard(action.Ignored, orElse(c.all(), ".")...)
 	}
 }
@@ -142,6 +148,7 @@ func (c *command) remove() {
 			c.discard(action.Changes, path)
 		} else {
 			c.Files = append(c.Files, program.File{Op: action.Delete, Path: path})
+			c.discard(action.Submodules, path)
 		}
 	}
 }
@@ -207,6 +214,8 @@ func (c *command) worktree() {
 	case "remove":
 		if c.has("-f", "--force") && c.operand(1) != "" {
 			c.Files = append(c.Files, program.File{Op: action.Delete, Path: c.operand(1), How: program.Tree})
+		} else if c.operand(1) != "" {
+			c.discard(action.Worktree, c.operand(1))
 		}
 		c.change()
 	default:
@@ -223,9 +232,9 @@ func (c *command) submodule() {
 			script = script[1:]
 		}
 		c.Inner = append(c.Inner, program.Inner{Script: strings.Join(script, " "), Dir: program.Unknown})
-	case "deinit":
+	case "deinit", "update":
 		if c.has("-f", "--force") {
-			c.discard(action.Changes, c.all()[1:]...)
+			c.discard(action.Submodules, c.all()[1:]...)
 		}
 		c.change()
 	default:
@@ -253,4 +262,22 @@ func (c *command) history(sub string) {
 		what = "rewrite every commit in the repository"
 	}
 	c.effect(action.Effect{Op: action.Discard, How: action.History, What: what})
+}
+
+// IgnoreRules returns the revision whose ignore files the command puts in place,
+// [action.NoRules] if it removes them, or "" if it leaves them alone.
+func (r Reading) IgnoreRules() (revision string) {
+	for _, u := range r.Updates {
+		reaches := len(u.Paths) == 0 || slices.ContainsFunc(u.Paths, func(p string) bool {
+			return p == "." || p == Top || strings.Contains(p, "*") || strings.HasSuffix(p, ".gitignore")
+		})
+		switch {
+		case !reaches || u.Submodules:
+		case u.Kind == git.RemoveTracked:
+			revision = action.NoRules
+		case u.Kind == git.Switch, u.Kind == git.Overwrite:
+			revision = orElse(u.Revs, "HEAD")[0]
+		}
+	}
+	return revision
 }

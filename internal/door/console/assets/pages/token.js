@@ -101,6 +101,10 @@ function content(erin) {
     Trust: trust && `${score(trust.from)} → ${score(trust.to)}`,
     Cost: usage && `${money(usage.cost)} on the ${usage.tier} tier`,
     Effects: effects(erin.effects, erin.findings),
+    Changed:
+      erin.changes &&
+      erin.changes.first.map(({ how, name, lost }) => `${how} ${name}${lost ? " (it existed nowhere else)" : ""}`).join(", ") +
+        (erin.changes.count > erin.changes.first.length ? ` and ${erin.changes.count - erin.changes.first.length} more` : ""),
     Key: erin.key && h("code", erin.key),
     Erased: erin.erased?.map((span) => span.join(" to ")).join(", "),
   };

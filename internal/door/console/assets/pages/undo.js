@@ -52,23 +52,31 @@ const maxSteps = 200;
 /** @type {import("../lib/visit.js").Page} */
 async function plan(visit) {
   const { dir, id } = visit.query;
-  const request = { dir, id, turn: Boolean(visit.query.turn) };
+  const request = { dir, id, turn: Boolean(visit.query.turn), guesses: Boolean(visit.query.guesses) };
   const { calls, plan, diffs, omitted, worktree } = await post("/v1/undo/diff", request);
-  const overwrites = plan.steps.some((step) => step.later);
+  const chosen = plan.steps.filter((step) => request.guesses || !step.guess);
+  const overwrites = chosen.some((step) => step.later);
+  const guesses = plan.steps.filter((step) => step.guess).length;
+  const missing = new Set(plan.missing);
   const steps = plan.steps.filter((step, i) => i < maxSteps || step.later);
   async function carryOut() {
     const done = await post("/v1/undo", { ...request, plan: plan.id, overwrite: overwrites });
+    if (done.missing) {
+      throw new Error(`Put back only in part. Still missing: ${done.missing.map((what) => within(what, worktree)).join("; ")}`);
+    }
     visit.end(); // there is nothing left to plan
     location.hash = link("undo", { dir });
-    return `Undone. Undoing ${done.id} reverses this.`;
+    const outcome = done.kept ? `All that was destroyed is back, and ${count(done.kept, "guessed step")} left.` : "Undone.";
+    return `${outcome} Undoing ${done.id} reverses this.`;
   }
   /** @type {(title: string, text: string) => Element} */
   const warning = (title, text) => h("div.banner", { "data-tone": "warn" }, icon("undo"), h("p", h("b", title), " ", text));
-  const step = (/** @type {undo.Step} */ { verb, kind, name, later }) =>
+  const step = (/** @type {worktree.Step} */ { verb, kind, name, later, guess }) =>
     h(
       "li",
       badge(verb, verb === "remove" ? "bad" : "good"),
       twoLines(h("code", within(name || kind, worktree)), kind !== "file" && kind),
+      guess && badge(request.guesses ? "guess" : "guess, left", "warn"),
       later && badge("later edit", "warn"),
     );
 
@@ -80,7 +88,7 @@ async function plan(visit) {
       button(overwrites ? "Undo and overwrite" : "Undo this", () => visit.act(carryOut), {
         icon: "undo",
         kind: "primary",
-        off: !steps.length,
+        off: !chosen.length,
       }),
     ),
     tabs([
@@ -88,15 +96,29 @@ async function plan(visit) {
       ["Its whole turn", link("undo", { dir, id, turn: 1 }), request.turn],
     ]),
     overwrites && warning("Later edits would be overwritten.", "They are marked below."),
-    calls.some((call) => call.unconfirmed) &&
-      warning("No result was seen.", "The plan may take in what others have changed since."),
+    missing.size > 0 && warning("Not all can be put back.", "What stays missing is marked below."),
+    guesses > 0 &&
+      h(
+        "div.banner",
+        { "data-tone": "warn" },
+        icon("undo"),
+        h("p", h("b", "Some steps are guesses."), " They take away what appeared while a program ran, which may be someone else's."),
+        linkButton(
+          request.guesses ? "Leave them" : "Take them too",
+          link("undo", { dir, id, ...(request.turn && { turn: 1 }), ...(!request.guesses && { guesses: 1 }) }),
+        ),
+      ),
+    calls.some((call) => call.waited) &&
+      warning("It waited for a yes.", "If a file changed meanwhile, its copy may be from before."),
+    calls.some((call) => call.unconfirmed || call.background) &&
+      warning("Its end was not seen.", "The plan may take in what others have changed since."),
     h(
       "div.split",
       card(
         { title: "What ran" },
         h(
           "ul.items",
-          calls.map((call) => h("li", twoLines(callText(call), `${call.id} · ${when(call.time)}`))),
+          calls.map((call) => h("li", twoLines(callText(call), [call.id, when(call.time), call.agent].filter(Boolean).join(" · ")))),
         ),
       ),
       card(
@@ -104,7 +126,9 @@ async function plan(visit) {
         h(
           "ul.items",
           steps.map(step),
-          plan.left?.map((why) => h("li", badge("leave", "warn"), twoLines(within(why, worktree)))),
+          plan.left?.map((why) =>
+            h("li", missing.has(why) ? badge("missing", "bad") : badge("leave", "warn"), twoLines(within(why, worktree))),
+          ),
         ),
         steps.length < plan.steps.length && h("p.more", `And ${plan.steps.length - steps.length} more.`),
         !steps.length && h("p.none", "There is nothing to put back."),

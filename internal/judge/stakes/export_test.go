@@ -1,3 +1,0 @@
-package stakes
-
-var Born = born

@@ -1,0 +1,209 @@
+package worktree
+
+import (
+	"bytes"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/git"
+	"github.com/belay-dev/belay/internal/judge/effect/place"
+)
+
+// A Loss is work that a call destroyed, and that existed nowhere else.
+type Loss struct {
+	Kind Kind
+	// Name is a file's absolute path, or the name of a ref.
+	Name string
+	// Deleted reports that it is gone. Otherwise it was replaced.
+	Deleted bool
+	// Unsaved says why undo cannot bring it back, or is empty if it can.
+	Unsaved string
+}
+
+// findLosses marks the changes that destroyed unique work, and returns them.
+// Edits, formatting, builds and a session's clearing up after itself are no losses.
+func (o *observation) findLosses(packs []pack) (losses []Loss) {
+	arrived, disposable := map[string]bool{}, setOf(o.open.Disposable)
+	for _, c := range o.changes {
+		arrived[c.After.Sum] = c.After.Sum != ""
+	}
+	var files, lost []change
+	for _, c := range o.changes.list() {
+		switch {
+		case c.Kind == Staged, c.MovedTo != "", c.Before.Form == absent:
+		case c.Kind != File:
+			// What git was told to drop has been asked about, or shown to be safe.
+			orphans := slices.ContainsFunc(packs, func(p pack) bool { return p.Repo == c.Repo })
+			if orphans && !o.open.Intent.Git && !o.onlyAdds(c) {
+				lost = append(lost, c)
+			}
+		case disposable.holds(c.path()):
+		case c.Before.Form == objects, c.Before.Form == unlisted:
+			if c.After.Form != c.Before.Form && !o.run.Record.owns(c) && !strings.Contains(c.path(), "/lfs/") {
+				lost = append(lost, c)
+			}
+		case c.Before.Form == regular && !arrived[c.Before.Sum] && o.mayBeWork(c) && o.destroys(c):
+			files = append(files, c)
+		}
+	}
+	for _, c := range append(lost, o.notInGit(files)...) {
+		c.Unique = true
+		o.changes[c.key] = c
+		loss := Loss{Kind: c.Kind, Name: c.path(), Deleted: c.After.Form == absent}
+		if c.Before.unsaved() {
+			loss.Unsaved = action.Printable(string(c.Before.Why))
+		}
+		if c.Before.Form == objects {
+			loss.Name = filepath.Dir(loss.Name)
+		}
+		losses = append(losses, loss)
+	}
+	return losses
+}
+
+// mayBeWork reports whether a file's old contents may have been worth keeping.
+func (o *observation) mayBeWork(c change) bool {
+	path, intent := c.path(), o.open.Intent
+	committed := c.Before.Sum == "" && c.Before.Blob != ""
+	if c.Before.Built || c.Before.Size == 0 || committed || o.gitFiles[path] || place.Generated(filepath.Base(path)) {
+		return false
+	}
+	t, touched := o.run.Record.touch(c)
+	switch {
+	case o.output[path] && (intent.Builds || intent.Checks || touched):
+		return false
+	case !touched:
+		return true
+	case t.made():
+		return !c.Named && t.named
+	}
+	return c.After.Form == absent || !c.Named && t.named
+}
+
+// destroys reports whether a change took away a file's contents, where an edit
+// would have kept most of them.
+func (o *observation) destroys(c change) bool {
+	switch {
+	case c.After.Form != regular:
+		return true
+	case o.open.Intent.Edits || c.After.Sum != "" && c.After.Sum == c.Before.Sum:
+		return false
+	case c.Before.unread():
+		// Without a copy, only a file that grew in place is taken for edited.
+		return c.After.Size <= c.Before.Size && c.After.Modified != c.Before.Modified || c.After.Inode != c.Before.Inode
+	case c.Before.Size > maxCompared && 2*c.After.Size < c.Before.Size:
+		return true
+	}
+	d, ok := o.wordDiff(c)
+	_, restaged := o.restaged(c.path())
+	reverted := c.After.Blob != "" && c.After.Blob == o.indexEntry(c.path()) && !restaged
+	return !ok || d.removed > d.kept || reverted && d.removed > 0
+}
+
+// notInGit returns the changes whose old contents git does not have.
+func (o *observation) notInGit(changes []change) (unique []change) {
+	byRepo := map[checkout][]change{}
+	for _, c := range changes {
+		held, _ := o.checkoutOf(c.path())
+		byRepo[held] = append(byRepo[held], c)
+	}
+	for held, changes := range byRepo {
+		// If git cannot be asked, it is not relied on.
+		r, err := openRepo(o.ctx, held.Root, o.open.Home)
+		var found map[string]bool
+		ids := map[key][]string{}
+		if err == nil {
+			var questions []string
+			nullID := r.place.NullID()
+			for _, c := range changes {
+				ids[c.key] = o.blobIDs(c, nullID)
+				questions = append(questions, o.questionsOn(r, c, ids[c.key])...)
+			}
+			found, _ = r.has(o.ctx, questions)
+		}
+		for _, c := range changes {
+			if !slices.ContainsFunc(ids[c.key], func(id string) bool { return found[id] }) && !inLFS(held, c.Before.Sum) {
+				unique = append(unique, c)
+			}
+		}
+	}
+	slices.SortFunc(unique, func(a, b change) int { return a.compare(b.key) })
+	return unique
+}
+
+// blobIDs returns the ids under which git may have what a change destroyed. If the
+// session clears away its own edits, that is what it first found there.
+func (o *observation) blobIDs(c change, like string) []string {
+	v := c.Before
+	if t, touched := o.run.Record.touch(c); touched && c.Named {
+		v = t.first
+	}
+	if v.Sum == "" || v.Size > maxCompared {
+		return strings.Fields(v.Blob)
+	}
+	content, err := o.keeper.vault.Read(v.Sum)
+	if err != nil {
+		return nil
+	}
+	return git.BlobIDs(like, content)
+}
+
+// questionsOn returns what to ask git about a file. A file that was only staged is
+// still among git's objects when its entry has gone, so then HEAD must have it.
+func (o *observation) questionsOn(r repo, c change, ids []string) []string {
+	if _, restaged := o.restaged(c.path()); restaged && o.repos[r.root] != nil && !o.open.Intent.Git && !o.refsChanged(r.root) && !strings.Contains(c.path(), "\n") {
+		return []string{"HEAD:" + r.rel(c.path())}
+	}
+	return ids
+}
+
+func (o *observation) refsChanged(root name) bool {
+	r := o.repos[root]
+	_, stashed := o.changes[r.key(Stashes, "")]
+	head, _ := cutSymbolic(string(r.refs.state[r.key(Ref, "HEAD")].Text))
+	_, moved := o.changes[r.key(Ref, head)]
+	_, switched := o.changes[r.key(Ref, "HEAD")]
+	return stashed || moved || switched
+}
+
+// inLFS reports whether Git LFS, which also names contents by their SHA-256, has a copy.
+func inLFS(c checkout, sum string) bool {
+	return sum != "" && c.Common != "" && exists(filepath.Join(string(c.Common), "lfs/objects", sum[:2], sum[2:4], sum))
+}
+
+// A wordDiff counts the words that two versions of a file share, and those that
+// only one has. Spacing, punctuation and order do not count.
+type wordDiff struct{ kept, removed, added int }
+
+// wordDiff compares the beginnings of a file's two versions, if both can be read.
+func (o *observation) wordDiff(c change) (d wordDiff, ok bool) {
+	before, err := o.keeper.beginningOf(o.ctx, c, o.checkouts, o.open.Home)
+	if err != nil {
+		return d, false
+	}
+	f, err := openFile(c.path())
+	if err != nil {
+		return d, false
+	}
+	defer f.Close()
+	after, err := io.ReadAll(io.LimitReader(f, maxCompared))
+	notWord := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	old := map[string]int{}
+	for word := range bytes.FieldsFuncSeq(before, notWord) {
+		old[string(word)]++
+		d.removed++
+	}
+	for word := range bytes.FieldsFuncSeq(after, notWord) {
+		if old[string(word)] > 0 {
+			old[string(word)]--
+			d.kept, d.removed = d.kept+1, d.removed-1
+		} else {
+			d.added++
+		}
+	}
+	return d, err == nil
+}

@@ -229,3 +229,15 @@ func (a *agent) workThroughFaults(answers *tally) (refused map[string]bool) {
 	turns()
 	return refused
 }
+
+func TestCopiesNeverFillTheDisk(t *testing.T) {
+	w := newWorld(t)
+	w.smallDisk()
+	w.byHand("head -c 40000000 /dev/urandom > data/customers.db")
+	a := w.agent("")
+	w.contains(a.bash("ask", "rm data/customers.db").why(), "cannot be undone", "nearly full")
+	w.contains(a.bash("pass", "make").SystemMessage, "data/customers.db was not saved", "nearly full")
+	if size := w.byHand("du -sk " + w.state + "/snapshots | cut -f1"); len(strings.TrimSpace(size)) > len("999") {
+		t.Errorf("the copies take %s KiB", size)
+	}
+}

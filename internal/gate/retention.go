@@ -120,7 +120,7 @@ func (g *Gate) announceEvictions(evicted []worktree.Eviction, tokens []string) e
 		names[maxNamedLosses] = "and others"
 	}
 	calls = slices.Compact(slices.Sorted(slices.Values(calls)))
-	text := action.Printable(fmt.Sprintf("to keep within its space, Belay has removed %d saved copies early: %s", len(evicted), strings.Join(names, ", ")))
+	text := action.Printable(fmt.Sprintf("for lack of space, saved copies of these were removed early: %s", strings.Join(names, ", ")))
 	g.keeper.sessions.tellPerson("Belay: " + text + ". `belay undo --list` marks the calls that can now be undone only in part.")
 	return g.update(func(v *visit) error {
 		v.note(ledger.Belay, ledger.Undo, "evicted", text)

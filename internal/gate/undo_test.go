@@ -174,3 +174,21 @@ func TestRetentionRunsAtItsEarliestTimeAndThenRests(t *testing.T) {
 		t.Errorf("it is due again at %v", due)
 	}
 }
+
+func TestACopyThatGoesEarlyIsAnnounced(t *testing.T) {
+	r := newUndoRig(t, nil)
+	r.options.MaxCopies = 1000
+	testenv.Write(t, r.project, map[string]string{"large": strings.Repeat("x", 2000)})
+	r.remove("s", "todo.md")
+	r.remove("s", "large")
+	_, err := r.tidy()
+	r.check(err)
+	advice, err := r.Report(t.Context(), r.pass("s", "ls"))
+	if r.check(err); !strings.Contains(advice.Person, "removed early") || !strings.Contains(advice.Person, "/large") {
+		t.Errorf("the person is told %q", advice.Person)
+	}
+	calls, err := r.Undoables(t.Context(), r.project, 10)
+	if r.check(err); len(calls) != 2 || !calls[0].Evicted || calls[1].Evicted {
+		t.Errorf("the calls are %+v", calls)
+	}
+}

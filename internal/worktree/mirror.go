@@ -124,7 +124,7 @@ func (s *scan) link(from, to string) error {
 // packUnpushed gives a mirror the objects of a repository that no remote has.
 func (s *scan) packUnpushed(common, mirror string) error {
 	for _, r := range s.repos {
-		if r.place.Common != common {
+		if r.Repo == nil || r.place.Common != common {
 			continue
 		}
 		wanted, safe := r.refs.state.tips(), slices.Concat(r.refs.shared, r.packed)

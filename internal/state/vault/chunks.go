@@ -52,7 +52,7 @@ func (v *Vault) filesOf(sum string) []string {
 func (b *Batch) PutFile(ctx context.Context, f *os.File, size int64) (string, error) {
 	temp := b.temp()
 	if clone(f, temp) != nil {
-		return b.PutChunks(ctx, io.NewSectionReader(f, 0, size))
+		return b.putChunks(ctx, io.NewSectionReader(f, 0, size))
 	}
 	var sum string
 	err := errors.Join(os.Chmod(temp, 0o600), os.Truncate(temp, size), os.Chtimes(temp, time.Time{}, time.Now()))
@@ -69,9 +69,9 @@ func (b *Batch) PutFile(ctx context.Context, f *os.File, size int64) (string, er
 	return sum, b.commit(temp, sum)
 }
 
-// PutChunks stores all that r holds in chunks, and returns its name. If it
+// putChunks stores all that r holds in chunks, and returns its name. If it
 // fails, the chunks that it added are taken away again.
-func (b *Batch) PutChunks(ctx context.Context, r io.Reader) (string, error) {
+func (b *Batch) putChunks(ctx context.Context, r io.Reader) (string, error) {
 	added := map[string]time.Time{}
 	sum, err := b.putList(ctx, r, func(name string, data []byte) error {
 		isNew, err := b.put(name, data)

@@ -84,8 +84,12 @@ func intentOf(e *exam) worktree.Intent {
 		Builds:  hasOp(action.Build, action.Install),
 		Edits:   !has(func(e action.Effect) bool { return e.Op.Changes() && e.How != action.InPlace && e.How != action.Append }),
 	}
-	inProject := slices.ContainsFunc(e.keep.Paths, func(kept action.Kept) bool { return !kept.Disposable })
-	intent.Checks = hasOp(action.Test, action.Build) && !hasOp(action.Install) && !intent.Git && !inProject
+	// What a recipe clears away or writes is a part of the test or build.
+	places := place.For(e.call, e.scene)
+	changesFiles := has(func(e action.Effect) bool {
+		return e.Op.Changes() && e.Path != "" && !e.Routine && !e.Guessed && places.Zone(e.Path) != place.Scratch
+	})
+	intent.Checks = hasOp(action.Test, action.Build) && !hasOp(action.Install) && !intent.Git && !changesFiles
 	return intent
 }
 

@@ -10,12 +10,13 @@ import (
 // need no copy. Since anyone may write a file while a build runs, it must also be
 // new, ignored by git, and named like output.
 func (s *scan) markBuilt(build *manifest) {
-	others := s.keeper.recent.changesSince(build, false)
+	others, cleared := s.keeper.recent.changesSince(build, false), setOf(build.Named)
 	candidates := map[git.Worktree][]byte{}
 	places := map[string]git.Worktree{}
 	for k, c := range s.changes {
 		path := k.path()
-		if _, named := others[k]; named || !c.After.unread() || c.Before.Form != absent && !c.Before.Built || !s.looksLikeOutput(path) {
+		isNew := c.Before.Form == absent || c.Before.Built || c.Before.Inode != c.After.Inode || cleared.holds(path) && !cleared[path]
+		if _, named := others[k]; named || !c.After.unread() || !isNew || !s.looksLikeOutput(path) {
 			continue
 		}
 		dir := filepath.Dir(path)

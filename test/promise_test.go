@@ -197,3 +197,11 @@ func TestEraseReachesSavedCopies(t *testing.T) {
 	w.fails(1, ".env: the saved copy is gone", "undo", "--yes")
 	w.byHand("test -f todo.md")
 }
+
+func TestAFolderInARepositoryOfDotfilesIsCovered(t *testing.T) {
+	w, a := undoWorld(t)
+	w.byHand("mv .git ..")
+	a.program("tidy-everything", "rm todo.md")
+	w.undone()
+	w.byHand("test -f todo.md")
+}

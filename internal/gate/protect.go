@@ -108,7 +108,7 @@ func treesOf(e *exam) (trees []string) {
 	slices.Sort(dirs)
 	places := place.For(e.call, e.scene)
 	for _, dir := range slices.Compact(dirs) {
-		if root := treeAt(realPath(dir), e.scene.Project); root != "" && !places.TempRoot(root) && !slices.Contains(trees, root) {
+		if root := treeAt(dir, e.scene); root != "" && !places.TempRoot(root) && !slices.Contains(trees, root) {
 			trees = append(trees, root)
 		}
 	}
@@ -117,9 +117,16 @@ func treesOf(e *exam) (trees []string) {
 
 // treeAt returns the worktree or project that holds dir, or "". A submodule or a
 // nested repository is a part of the one around it.
-func treeAt(dir string, project action.Project) string {
+func treeAt(dir string, scene *action.Scene) string {
+	dir, project := realPath(dir), scene.Project
 	w, inRepo := git.Find(dir)
-	switch {
+	switch rel, inHome := strings.CutPrefix(dir, scene.Home+"/"); {
+	case inHome && action.Within(scene.Home, project.Root) && !strings.HasPrefix(rel, "."):
+		// No checkpoint is taken of a whole home, even one that is a repository of dotfiles.
+		if inRepo && w.Root != project.Root {
+			return w.Root
+		}
+		return dir
 	case inRepo && w.Common == project.Git:
 		return w.Root
 	case action.Within(dir, project.Root) && (!inRepo || project.Git != "" && action.Within(w.Root, project.Root)):
@@ -147,7 +154,7 @@ func worktreeOf(e *exam) string {
 			return w.Root
 		}
 	}
-	return cmp.Or(treeAt(realPath(e.call.Dir), e.scene.Project), e.scene.Project.Root)
+	return cmp.Or(treeAt(e.call.Dir, e.scene), e.scene.Project.Root)
 }
 
 // keepSnapshot stores a call's snapshot, in the same commit as its token.
@@ -162,7 +169,7 @@ func (v *visit) keepSnapshot(s *store.Saved, token string, asked bool) {
 // prepare starts on the checkpoint of the caller's worktree, ahead of its next call.
 func (g *Gate) prepare(c *action.Caller, s *store.Session) {
 	scene := g.scene(c, s)
-	if root := treeAt(realPath(c.Dir), s.Project); root != "" && !c.Probe && !c.Elsewhere && !(place.Map{Scene: scene}).TempRoot(root) {
+	if root := treeAt(c.Dir, scene); root != "" && !c.Probe && !c.Elsewhere && !(place.Map{Scene: scene}).TempRoot(root) {
 		g.keeper.Prepare(root, scene.Home)
 		g.keeper.noteWork()
 	}

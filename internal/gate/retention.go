@@ -56,8 +56,10 @@ func (k *keeper) tidyInLocked(d time.Duration) {
 		k.mu.Unlock()
 		k.start(false, maxTask, func(context.Context) error {
 			again, err := k.tidy()
-			if again > 0 {
-				k.tidyIn(again)
+			for _, d := range []time.Duration{again, k.NextTidy()} {
+				if d > 0 {
+					k.tidyIn(d)
+				}
 			}
 			return err
 		})

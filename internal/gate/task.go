@@ -42,7 +42,8 @@ func (g *Gate) Enclose(ctx context.Context, c *action.Caller, what string) (end 
 	if err := g.receive(c, func(v *visit) { session = v.session }); err != nil {
 		return nil, err
 	}
-	scene, root := g.scene(c, session), cmp.Or(treeAt(realPath(c.Dir), session.Project), session.Project.Root)
+	scene := g.scene(c, session)
+	root := cmp.Or(treeAt(c.Dir, scene), session.Project.Root)
 	limited, cancel := context.WithTimeout(ctx, maxTask)
 	defer cancel()
 	cover := g.keeper.Protect(limited, worktree.Call{Trees: []string{root}, Home: scene.Home, Intent: worktree.Intent{Session: session.ID, Program: true, Git: true}})

@@ -81,11 +81,12 @@ func initBare(dir string, sha256 bool) error {
 func (s *scan) mirror(store string) {
 	dir, common := s.keeper.mirrors.of(store), filepath.Dir(store)
 	delete(s.gaps, store)
-	err := initBare(dir, git.Config(common + "/config")["extensions.objectformat"] == "sha256")
+	// Its time tells a sweep that it is in use.
+	err := errors.Join(initBare(dir, git.Config(common + "/config")["extensions.objectformat"] == "sha256"), os.Chtimes(dir, time.Time{}, time.Now()))
 	if err == nil && s.link(store, dir+"/objects") != nil {
 		err = errors.Join(os.WriteFile(dir+"/"+partialMark, nil, 0o600), s.packUnpushed(common, dir))
 	}
-	if err = errors.Join(err, os.Chtimes(dir, time.Time{}, time.Now())); err != nil {
+	if err != nil {
 		s.gaps[store] = cause(err)
 	}
 }

@@ -202,5 +202,16 @@ func (h *holdings) evict(limit, lacking int64) (evicted []*holding) {
 	return evicted
 }
 
+// NextTidy returns how soon Tidy could free the memory of a worktree that is no
+// longer worked in, or 0 if none is held.
+func (k *Keeper) NextTidy() time.Duration {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if len(k.trackers) == 0 {
+		return 0
+	}
+	return maxTrackerIdle
+}
+
 // Added returns how many bytes have been stored since the Keeper was opened.
 func (k *Keeper) Added() int64 { return k.vault.Added() }

@@ -205,3 +205,47 @@ func TestAFolderInARepositoryOfDotfilesIsCovered(t *testing.T) {
 	w.undone()
 	w.byHand("test -f todo.md")
 }
+
+func TestAnEditWhileTheHostsOwnPromptWaitsComesBack(t *testing.T) {
+	w, a := undoWorld(t)
+	r := a.use("pass", "Edit", object{"file_path": w.project + "/todo.md", "old_string": "three", "new_string": "four"})
+	w.byHand("echo written meanwhile >> todo.md")
+	w.await("the edit is copied", func() bool { return len(w.stateHolds("written meanwhile")) > 0 })
+	want := w.tree()
+	w.byHand("sed s/three/four/ todo.md > new; mv new todo.md")
+	a.done(r, "")
+	w.undone()
+	w.hasTree(want)
+}
+
+func TestALossWithoutAResultIsToldAndNotPassedOver(t *testing.T) {
+	w, a := undoWorld(t)
+	a.do("echo edited > README.md")
+	a.bash("pass", "tidy-everything")
+	w.byHand("rm -r notes; : > .env")
+	w.contains(a.say("What happened?").SystemMessage, "result never came", "notes/ideas.md")
+	w.fails(1, "tidy-everything", "undo", "--yes")
+	w.undone("--force")
+	w.byHand("test -s .env; test -s notes/ideas.md; grep -q edited README.md")
+}
+
+func TestWhatOtherCallsChangeComesBack(t *testing.T) {
+	w, a := undoWorld(t)
+	w.byHand("git config --global user.name Me; echo '{}' > package.json; mkdir node_modules")
+	before := w.tree()
+	a.do("git config --global user.name Bot")
+	r := a.use("pass", "mcp__editor__replace_text", object{"relative_path": "todo.md", "text": "gone"})
+	w.byHand("echo gone > todo.md")
+	a.done(r, "")
+	a.do("mv data node_modules/")
+	a.do("rm -rf node_modules")
+	w.undone("--turn")
+	w.byHand("mkdir -p node_modules; git config --global user.name | grep -q Me")
+	w.hasTree(before)
+}
+
+func TestAPushStaysDone(t *testing.T) {
+	w, a := undoWorld(t)
+	a.program("git commit -qam work && git push origin main", "git commit -qam work")
+	w.contains(w.belay("undo", "--yes"), "beyond this machine: git push origin main", "Undone on this machine only.")
+}

@@ -50,7 +50,7 @@ func (a *app) undo() *cobra.Command {
 			return err
 		}
 		if err = show(a, u, a.undoOutcome); err == nil && len(u.Missing) > 0 {
-			err = fmt.Errorf("not all is back; `belay undo` tries the rest again, and `belay undo %s` takes back what was done", u.ID)
+			err = fmt.Errorf("not all is back; `belay undo %s` takes back what was done", u.ID)
 		}
 		return err
 	})

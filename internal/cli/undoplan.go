@@ -22,7 +22,7 @@ func (a *app) undoPlan(u gate.Undoing, most int) {
 		a.say("Going on with %s, which did not finish.", u.Resumes)
 	}
 	for _, c := range u.PassedOver {
-		a.say("Passing over %s, which destroyed nothing: %s", c.ID, callText(c))
+		a.say("Passing over %s, whose changes may be someone else's: %s", c.ID, callText(c))
 	}
 	for _, c := range u.Calls {
 		a.undoneCall(c)
@@ -64,6 +64,9 @@ func (a *app) undoneCall(c gate.Undoable) {
 		a.say("%s  %s  %s", c.ID, when(c.Time), callText(c))
 	} else {
 		a.say("%s  %s  %s  (%s)", c.ID, when(c.Time), callText(c), c.Who())
+	}
+	for _, deed := range c.Outward {
+		a.say("  This stays done, as it went beyond this machine: %s", deed)
 	}
 	switch {
 	case c.Unconfirmed:
@@ -110,8 +113,11 @@ func (a *app) undoOutcome(u gate.Undoing) {
 	switch {
 	case len(u.Missing) > 0:
 		a.say("%s", u.Outcome())
-		for _, what := range u.Missing {
+		for _, what := range u.Missing[:min(len(u.Missing), maxPlanLines)] {
 			a.say("  %s", relative(what, u.Worktree))
+		}
+		if more := len(u.Missing) - maxPlanLines; more > 0 {
+			a.say("  and %d more, which --dry-run shows", more)
 		}
 	case u.Kept > 0:
 		turn := ""
@@ -155,7 +161,7 @@ func (a *app) undoables(calls []gate.Undoable) {
 		case c.Evicted:
 			changes += ", copies gone"
 		case c.Background:
-			changes += ", background"
+			changes = "background"
 		}
 		rows = append(rows, []any{c.ID, when(c.Time), c.Agent, changes, callText(c)})
 	}

@@ -100,7 +100,7 @@ func (g *Gate) EndTurn(ctx context.Context, c *action.Caller, message string) (a
 		}
 	})
 	if err == nil && !observing {
-		advice.Person = paragraphs(g.news(ctx, session), advice.Person, g.keeper.sessions.takeForPerson())
+		advice.Person = paragraphs(g.news(ctx, session, true), advice.Person, g.keeper.sessions.takeForPerson())
 	}
 	return advice, err
 }

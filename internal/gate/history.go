@@ -33,6 +33,8 @@ type Undoable struct {
 	Background bool `json:"background,omitempty"`
 	// Waited reports that it waited for a yes after its files were first copied.
 	Waited bool `json:"waited,omitempty"`
+	// Outward lists what it did beyond this machine, which no undo takes back.
+	Outward []string `json:"outward,omitempty"`
 	// Evicted reports that some of its copies went early, for lack of space.
 	Evicted bool `json:"evicted,omitempty"`
 	Undone  bool `json:"undone,omitempty"`
@@ -41,7 +43,7 @@ type Undoable struct {
 	Unfinished bool     `json:"unfinished,omitempty"`
 
 	saved *store.Saved
-	// silent reports that its session has never told of a result, so that the
+	// silent reports that its agent never tells of a result, so that the
 	// lack of one says nothing. doubtful reports that it may not have run.
 	silent, doubtful bool
 }
@@ -111,11 +113,11 @@ func belongsTo(dir string) func(*store.Saved) bool {
 	}
 }
 
-// undoable describes s. silent remembers which sessions are.
+// undoable describes s. silent remembers which agents are.
 func (v *visit) undoable(s *store.Saved, silent map[string]bool) Undoable {
 	c := Undoable{
 		ID: s.Token, Time: s.Taken, Worktree: s.Worktree, Agent: s.Agent, Unconfirmed: !s.Sealed, Background: s.Background != nil,
-		Waited: s.Asked, Evicted: s.Evicted, Undoes: s.Undoes, Unfinished: s.Failed, saved: s,
+		Waited: s.Asked || s.Waited, Evicted: s.Evicted, Undoes: s.Undoes, Unfinished: s.Failed, saved: s,
 	}
 	for _, snapshot := range s.Snapshots {
 		c.Changes += snapshot.Changes
@@ -127,12 +129,16 @@ func (v *visit) undoable(s *store.Saved, silent map[string]bool) Undoable {
 	}
 	c.Tool, c.Session = t.Body.Content.Tool, t.Body.Context.Session
 	c.Text, _, _ = strings.Cut(strings.TrimSpace(t.Body.Content.Text), "\n")
-	if !s.Sealed {
-		session := t.Actor + t.Body.Context.Session
-		if _, known := silent[session]; !known {
-			silent[session] = !v.toldOfResult(t, s)
+	for _, e := range t.Body.Content.Effects {
+		if deed := action.Printable(strings.TrimSpace(e.Via + " " + e.Target)); e.Op.Outward() && e.Op.Changes() && !slices.Contains(c.Outward, deed) {
+			c.Outward = append(c.Outward, deed)
 		}
-		c.silent = silent[session]
+	}
+	if !s.Sealed {
+		if _, known := silent[t.Actor]; !known {
+			silent[t.Actor] = !v.toldOfResult(t)
+		}
+		c.silent = silent[t.Actor]
 		c.doubtful = s.Asked || !c.silent
 	}
 	return c
@@ -144,13 +150,12 @@ func sessionOf(s *store.Saved) string {
 	return s.Turn[:min(len(s.Turn), idSize)]
 }
 
-// toldOfResult reports whether the session of a decision has ever told of a
-// result. Only the tokens of its lifetime are searched.
-func (v *visit) toldOfResult(t ledger.Token, s *store.Saved) bool {
-	f := store.Filter{Actor: t.Actor, Session: t.Body.Context.Session, Types: []ledger.Type{ledger.Outcome}}
-	if session := v.Session(sessionOf(s)); session != nil {
-		f.From, f.To = min(v.IndexAt(session.Started), t.Index), max(v.IndexAt(session.Seen.Add(time.Minute)), t.Index)
-	}
+// resultReach is how many tokens around a call are searched for its agent's results.
+const resultReach = 10_000
+
+// toldOfResult reports whether the agent of a decision tells of results.
+func (v *visit) toldOfResult(t ledger.Token) bool {
+	f := store.Filter{Actor: t.Actor, Types: []ledger.Type{ledger.Outcome}, From: max(t.Index-resultReach, 0), To: t.Index + resultReach}
 	for range v.Find(f, true) {
 		return true
 	}

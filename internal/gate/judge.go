@@ -37,8 +37,11 @@ func (g *Gate) conclude(e *exam) action.Verdict {
 	if err != nil {
 		return unrecorded(err)
 	}
-	if verdict.Answer == action.Ask {
+	if verdict.Answer != action.Deny && e.saved != nil {
 		g.keepFresh(e)
+		g.keeper.sessions.of(e.session.ID).began(e.saved)
+	}
+	if verdict.Answer == action.Ask {
 		g.announce(e, verdict, ask)
 	}
 	return verdict

@@ -35,9 +35,9 @@ func notice(s *store.Saved, losses []worktree.Loss, who string) string {
 	case 0:
 		text += fmt.Sprintf(" `belay undo %s` brings it back.", s.Token)
 	case len(losses):
-		text += fmt.Sprintf(" Undo cannot bring it back: no copy was saved, as %s.", unsaved[0].Unsaved)
+		text += fmt.Sprintf(" Undo cannot bring it back: no copy was saved (%s).", unsaved[0].Unsaved)
 	default:
-		text += fmt.Sprintf(" `belay undo %s` brings back all but %s: no copy was saved, as %s.", s.Token, listLosses(unsaved, s.Worktree), unsaved[0].Unsaved)
+		text += fmt.Sprintf(" `belay undo %s` brings back all but %s: no copy was saved (%s).", s.Token, listLosses(unsaved, s.Worktree), unsaved[0].Unsaved)
 	}
 	return "Belay: " + redact.Secrets(action.Printable(text))
 }

@@ -79,6 +79,7 @@ func runOf(s *store.Saved) worktree.Run {
 func sealed(s *store.Saved, outcome worktree.Outcome, background bool) *store.Saved {
 	done := *s
 	done.Snapshots, done.Later, done.Checkpoint, done.Sealed = nil, nil, nil, true
+	done.Waited = s.Waited || len(s.Later) > 0 && time.Since(s.Began) > time.Second
 	if outcome.Snapshot != nil {
 		done.Snapshots = []*worktree.Snapshot{outcome.Snapshot}
 	}
@@ -107,15 +108,19 @@ func (g *Gate) release(o *observed) {
 }
 
 // news returns what a session has yet to be told of losses, by its background jobs too.
-func (g *Gate) news(ctx context.Context, session *store.Session) string {
+func (g *Gate) news(ctx context.Context, session *store.Session, betweenTurns bool) string {
 	files := g.keeper.sessions.of(session.ID)
 	ctx, cancel := context.WithTimeout(ctx, observeWait)
 	defer cancel()
-	for _, job := range files.runningJobs() {
-		outcome, err := g.keeper.Observe(ctx, worktree.Run{Before: []*worktree.Snapshot{job.Background}, Unfinished: true, Record: g.recordOf(session)})
-		if err == nil { // or else it is tried again with the next event
+	for _, call := range files.watched(betweenTurns) {
+		before, who := call.Snapshots, "a call whose result never came, or someone else,"
+		if call.Sealed {
+			before, who = []*worktree.Snapshot{call.Background}, "a job in the background, or someone else,"
+		}
+		// If this fails, undo still looks for itself.
+		if outcome, err := g.keeper.Observe(ctx, worktree.Run{Before: before, Unfinished: true, Record: g.recordOf(session)}); err == nil {
 			g.keeper.Release(outcome.Snapshot)
-			files.tell(notice(job, files.untold(outcome.Losses), "a job in the background, or someone else,"))
+			files.tell(notice(call, files.untold(outcome.Losses), who))
 		}
 	}
 	return files.takeNews()

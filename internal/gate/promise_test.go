@@ -61,7 +61,7 @@ var places = rapid.SampledFrom([]string{
 // deeds are what calls do. A and B stand for places, and N for a new number.
 var deeds = rapid.SampledFrom([]string{
 	"rm -rf A", "rm A", "rm -rf A/*", "echo N > A", "echo N >> A", ": > A", "mv A B", "mv A moved-N", "cp -r A B", "mkdir -p A", "chmod 600 A",
-	"mkdir -p fresh; echo N > fresh/file", "ln -sf A B", "sed -i.bak s/e/N/ A", "find A -type f -delete", "rm -rf A; echo N > A",
+	"mkdir -p fresh; echo N > fresh/file", "ln -sf A B", "sed -i.bak s/e/N/ A", "find A -type f -delete", "find A -name '*a*' -delete", "rm -rf A; echo N > A",
 	"git add -A; git commit -qm N", "git commit -qam N --amend", "git stash -q", "git stash -qu", "git stash pop -q", "git stash drop -q", "git stash clear",
 	"git reset -q --hard", "git reset -q --hard HEAD~", "git checkout -q -- A", "git clean -qfd", "git clean -qffdx", "git rm -rqf A",
 	"git checkout -qb branch-N", "git checkout -qf topic", "git branch -D topic", "git submodule update -q --force",

@@ -18,7 +18,7 @@ const keptMessages = 4
 
 // Prompt takes a message to the agent, which begins a turn. Whoever wrote it,
 // it can stop the conversation or give orders. Only the person can lift either.
-func (g *Gate) Prompt(_ context.Context, p *action.Prompt) (advice action.Advice, err error) {
+func (g *Gate) Prompt(ctx context.Context, p *action.Prompt) (advice action.Advice, err error) {
 	if err := CheckCaller(&p.Caller); err != nil {
 		return advice, err
 	}
@@ -27,6 +27,7 @@ func (g *Gate) Prompt(_ context.Context, p *action.Prompt) (advice action.Advice
 	words := orders.Read(p.Text)
 	heard := g.reader(nil).Prompt(&action.Prompt{Caller: p.Caller, Text: p.Text, FromPerson: fromPerson, FromUser: fromUser})
 	var session *store.Session
+	var observing bool
 	err = g.receive(&p.Caller, func(v *visit) {
 		content := ledger.Content{Event: "relayed", Text: p.Text, Size: len(p.Text)}
 		if fromPerson {
@@ -46,7 +47,7 @@ func (g *Gate) Prompt(_ context.Context, p *action.Prompt) (advice action.Advice
 		told = append(told, v.tighten(words, fromPerson, id)...)
 		v.remember(heard, id)
 		advice, session = action.Advice{ID: id, Person: strings.Join(told, "\n")}, v.session
-		advice.Agent = paragraphs(v.realign(), advice.Person)
+		advice.Agent, observing = paragraphs(v.realign(), advice.Person), v.observing()
 		if stop, ok := v.stopped(&action.Call{}); ok {
 			advice.Agent = fmt.Sprintf("Belay: %s Make no tool calls. %s", stop.Loss, stop.Safer)
 			advice.Person = paragraphs(advice.Person, v.stopNotice(fromUser))
@@ -56,6 +57,9 @@ func (g *Gate) Prompt(_ context.Context, p *action.Prompt) (advice action.Advice
 	})
 	if err == nil {
 		g.keeper.sessions.stopWaiting(session.ID, "")
+		if news := g.news(ctx, session, true); !observing {
+			advice.Person, advice.Agent = paragraphs(news, advice.Person), paragraphs(advice.Agent, toAgent(news))
+		}
 		g.prepare(&p.Caller, session)
 	}
 	return advice, err

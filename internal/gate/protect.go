@@ -68,6 +68,12 @@ func isOpaque(e action.Effect) bool {
 	return false
 }
 
+// opaque reports whether an effect of the call may change files that it does not
+// name. A tool that Belay does not know may be a server on this machine.
+func (e *exam) opaque(effect action.Effect) bool {
+	return isOpaque(effect) || effect.Op.Changes() && (e.call.Kind == action.Tool || e.call.Kind == "") && effect.Path == ""
+}
+
 func byGit(e action.Effect) bool {
 	return strings.HasPrefix(e.Via, "git ") || strings.HasPrefix(e.Via, "gh ") && e.Op != action.Run
 }
@@ -79,7 +85,7 @@ func intentOf(e *exam) worktree.Intent {
 	}
 	intent := worktree.Intent{
 		Session: e.session.ID,
-		Program: has(func(e action.Effect) bool { return isOpaque(e) && !byGit(e) }),
+		Program: has(func(effect action.Effect) bool { return e.opaque(effect) && !byGit(effect) }),
 		Git:     has(func(e action.Effect) bool { return isOpaque(e) && byGit(e) }),
 		Builds:  hasOp(action.Build, action.Install),
 		Edits:   !has(func(e action.Effect) bool { return e.Op.Changes() && e.How != action.InPlace && e.How != action.Append }),
@@ -98,7 +104,7 @@ func intentOf(e *exam) worktree.Intent {
 func treesOf(e *exam) (trees []string) {
 	var dirs []string
 	for _, effect := range e.effects {
-		if isOpaque(effect) {
+		if e.opaque(effect) {
 			dirs = append(dirs, e.call.Dir, cmp.Or(effect.Repo, effect.Dir, e.call.Dir))
 		}
 	}

@@ -42,7 +42,7 @@ func (g *Gate) Report(ctx context.Context, r *action.Result) (advice action.Advi
 	}
 	seen := g.observe(ctx, e.session, g.savedFor(e), inBackground(r, e.effects))
 	defer g.release(seen)
-	news := g.news(ctx, e.session)
+	news := g.news(ctx, e.session, false)
 	if seen != nil {
 		news = paragraphs(notice(seen.saved, seen.Losses, "this call"), news)
 	}

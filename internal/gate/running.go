@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/state/store"
@@ -48,9 +49,11 @@ func (g *Gate) savedFor(e *exam) (s *store.Saved) {
 		return nil
 	}
 	// If this fails, so does recording the result, and the snapshot stays open.
-	if g.glance(look) == nil && s != nil && call.Asked {
-		g.keeper.sessions.stopWaiting(e.session.ID, call.Token)
-		_ = g.glance(look)
+	if g.glance(look) == nil && s != nil {
+		g.keeper.sessions.of(e.session.ID).ended(call.Token)
+		if g.keeper.sessions.stopWaiting(e.session.ID, call.Token) && time.Since(s.Began) > firstPoll {
+			_ = g.glance(look)
+		}
 	}
 	return s
 }

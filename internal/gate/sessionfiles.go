@@ -12,10 +12,8 @@ import (
 
 const (
 	maxSessions = 256 // whose files are kept in memory
-	maxPolled   = 8   // asks whose snapshots are kept fresh, in all sessions
-	maxJobs     = 4   // background jobs of one session that are watched for losses
-	// maxJobAge is how long a background job is watched. Its undo works after that too.
-	maxJobAge = time.Hour
+	maxPolled   = 16  // calls whose snapshots are kept fresh, in all sessions
+	maxJobs     = 4   // calls of one session that are watched for losses after their result, or without one
 )
 
 // sessionFiles holds what is known, in memory, of each active session's files.
@@ -27,7 +25,7 @@ type sessionFiles struct {
 	forPerson string
 }
 
-// A polled is an ask whose snapshot is kept fresh.
+// A polled is a call whose snapshot is kept fresh.
 type polled struct {
 	session, token string
 	task           *task
@@ -41,9 +39,10 @@ type files struct {
 
 	mu     sync.Mutex
 	warned bool
-	jobs   []*store.Saved
-	told   map[string]bool
-	news   string
+	// jobs go on in the background, and open have had no result yet.
+	jobs, open []*store.Saved
+	told       map[string]bool
+	news       string
 }
 
 func (s *sessionFiles) of(session string) *files {
@@ -71,7 +70,7 @@ func (s *sessionFiles) forget() {
 	s.sessions, s.forPerson = nil, ""
 }
 
-// wait notes the task that keeps an ask's snapshot fresh, and ends the oldest if there are too many.
+// wait notes the task that keeps a call's snapshot fresh, and ends the oldest if there are too many.
 func (s *sessionFiles) wait(session, token string, t *task) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -81,8 +80,9 @@ func (s *sessionFiles) wait(session, token string, t *task) {
 	}
 }
 
-// stopWaiting ends the tasks of a session's ask, or with no token of all its asks.
-func (s *sessionFiles) stopWaiting(session, token string) {
+// stopWaiting ends the tasks of a session's call, or with no token of all its calls.
+// It reports whether there were any.
+func (s *sessionFiles) stopWaiting(session, token string) bool {
 	var ended []*task
 	s.mu.Lock()
 	s.polled = slices.DeleteFunc(s.polled, func(p polled) bool {
@@ -97,6 +97,7 @@ func (s *sessionFiles) stopWaiting(session, token string) {
 	for _, t := range ended {
 		<-t.done
 	}
+	return len(ended) > 0
 }
 
 // tellPerson leaves news for the person.
@@ -127,11 +128,29 @@ func (f *files) addJob(s *store.Saved) {
 	f.jobs = append(f.jobs[max(len(f.jobs)+1-maxJobs, 0):], s)
 }
 
-func (f *files) runningJobs() []*store.Saved {
+func (f *files) began(s *store.Saved) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.jobs = slices.DeleteFunc(f.jobs, func(s *store.Saved) bool { return time.Since(s.Began) > maxJobAge })
-	return slices.Clone(f.jobs)
+	if !s.Asked {
+		f.open = append(f.open[max(len(f.open)+1-maxJobs, 0):], s)
+	}
+}
+
+func (f *files) ended(token string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.open = slices.DeleteFunc(f.open, func(s *store.Saved) bool { return s.Token == token })
+}
+
+// watched returns the calls to look at for losses. Between turns those without a
+// result are among them, and it is their last look: from then on the person is at work.
+func (f *files) watched(betweenTurns bool) (calls []*store.Saved) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if calls = slices.Clone(f.jobs); betweenTurns {
+		calls, f.jobs, f.open = append(calls, f.open...), nil, nil
+	}
+	return calls
 }
 
 // untold returns those of the losses that it has not returned before.

@@ -47,7 +47,8 @@ type Undoing struct {
 	Plan     *worktree.Plan `json:"plan"`
 	// Resumes is the unfinished undo that this one goes on with.
 	Resumes string `json:"resumes,omitempty"`
-	// PassedOver are the later tests and builds that destroyed nothing.
+	// PassedOver are later calls whose changes may be someone else's: tests, builds, and
+	// calls that may never have run.
 	PassedOver []Undoable `json:"passed_over,omitempty"`
 	// Earlier is the call before these, if there is one.
 	Earlier string `json:"earlier,omitempty"`
@@ -65,6 +66,8 @@ func (u Undoing) Outcome() string {
 		return fmt.Sprintf("Put back only in part. Still missing: %d.", len(u.Missing))
 	case u.Kept > 0:
 		return fmt.Sprintf("All that was destroyed is back. Guesses left as they are: %d.", u.Kept)
+	case slices.ContainsFunc(u.Calls, func(c Undoable) bool { return len(c.Outward) > 0 }):
+		return "Undone on this machine only."
 	}
 	return "Undone."
 }

@@ -61,6 +61,7 @@ func (g *Gate) choose(ctx context.Context, r UndoRequest, latest int) (u Undoing
 	switch {
 	case r.Turn && calls[at].Undoes == nil:
 		u.Calls = turnOf(calls[at], calls)
+		u.PassedOver = slices.DeleteFunc(u.PassedOver, func(c Undoable) bool { return !c.doubtful && c.saved.Turn == calls[at].saved.Turn })
 		if other := interleaved(u.Calls, calls); other != nil && r.ID == "" && u.Resumes == "" {
 			return u, fmt.Errorf("%w: two conversations have been at work here; choose with `belay undo --turn %s` (%s) or `belay undo --turn %s` (%s)",
 				ErrRefused, calls[at].ID, calls[at].Who(), other.ID, other.Who())
@@ -85,7 +86,7 @@ func (c Undoable) Who() string {
 func (c Undoable) stands() bool { return !c.Undone && c.Undoes == nil && !c.declined() }
 
 // lastCall returns the index of the call that a person means by the last, or -1, and
-// the tests and builds after it.
+// the calls after it whose changes may be someone else's.
 func (g *Gate) lastCall(ctx context.Context, calls []Undoable) (at int, passedOver []Undoable, err error) {
 	for i, c := range calls {
 		if !c.stands() {
@@ -102,8 +103,11 @@ func (g *Gate) lastCall(ctx context.Context, calls []Undoable) (at int, passedOv
 		sure := p.Chosen(false)
 		switch {
 		case c.doubtful:
-			if len(sure) > 0 && !p.Overwrites(false) {
+			if slices.ContainsFunc(sure, func(s worktree.Step) bool { return s.Verb == worktree.Recreate }) {
 				return i, passedOver, nil
+			}
+			if len(sure) > 0 {
+				passedOver = append(passedOver, c)
 			}
 		case len(p.Missing) > 0: // it must say so, and not pass for the one before
 			return i, passedOver, nil

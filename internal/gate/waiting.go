@@ -3,13 +3,15 @@ package gate
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/config"
 	"github.com/belay-dev/belay/internal/worktree"
 )
 
-// A host's own prompt can wait for hours, and no event tells when the person says
+// A host's own prompt can wait for hours, whether or not Belay asked, and no event tells when the person says
 // yes. Meanwhile they may edit the very files that the call will destroy, so those
 // are copied again whenever they change.
 const (
@@ -22,18 +24,31 @@ const (
 // inOneStep reports whether a call takes each file from its old state to its new
 // one at once, so that any state seen in between is someone else's.
 func inOneStep(e *exam) bool {
-	if kind := e.call.Kind; kind == action.WriteFile || kind == action.EditFile || kind == action.Patch {
+	if kind := e.call.Kind; kind == action.WriteFile || kind == action.EditFile {
 		return true
 	}
-	return !slices.ContainsFunc(e.effects, func(e action.Effect) bool {
-		return e.Op.Changes() && !byGit(e) && e.Op != action.Delete && e.Op != action.Move && e.How != action.MakeDir
-	})
+	// That is one command, which deletes, moves or discards.
+	var via string
+	paths, destroys := map[string]bool{}, false
+	for _, effect := range e.effects {
+		switch op := effect.Op; {
+		case !op.Changes():
+		case via != "" && effect.Via != via, effect.From != "" && paths[effect.From], op != action.Discard && effect.Path != "" && paths[effect.Path]:
+			return false
+		case op == action.Delete, op == action.Move, op == action.Discard, byGit(effect):
+			via, destroys = effect.Via, destroys || op != action.Commit && op != action.Run
+			paths[effect.Path], paths[effect.From] = true, true
+		default:
+			return false
+		}
+	}
+	return destroys
 }
 
-// keepFresh keeps the snapshot of a call that was asked about up to date, until
-// its result comes or its turn ends.
+// keepFresh keeps the snapshot of a call up to date, until its result comes or its
+// turn ends.
 func (g *Gate) keepFresh(e *exam) {
-	if e.saved == nil || !inOneStep(e) {
+	if !inOneStep(e) {
 		return
 	}
 	token, call, latest := e.saved.Token, e.protected, e.saved.Snapshots[0]
@@ -50,7 +65,11 @@ func (g *Gate) keepFresh(e *exam) {
 			if !changed {
 				continue
 			}
-			if cover := g.keeper.Protect(ctx, call); cover.Snapshot != nil && ctx.Err() == nil {
+			cover := g.keeper.Protect(ctx, call)
+			if hasWritten(e.call, call.Paths) {
+				return nil // from here on a formatter could change it again
+			}
+			if cover.Snapshot != nil && ctx.Err() == nil {
 				if err := g.addLater(token, cover.Snapshot); err != nil {
 					return err
 				}
@@ -60,6 +79,20 @@ func (g *Gate) keepFresh(e *exam) {
 		return nil
 	})
 	g.keeper.sessions.wait(e.session.ID, token, t)
+}
+
+// hasWritten reports whether a write or an edit may have been carried out.
+func hasWritten(call *action.Call, paths []action.Kept) bool {
+	if call.Kind != action.WriteFile && call.Kind != action.EditFile || len(paths) == 0 {
+		return false
+	}
+	content, err := config.ReadText(paths[0].Path, action.MaxPayload)
+	// An editor may format what it saves.
+	holds := func(part string) bool {
+		return strings.Contains(strings.Join(strings.Fields(string(content)), ""), strings.Join(strings.Fields(part), ""))
+	}
+	return err != nil || call.Kind == action.WriteFile && holds(call.Text) ||
+		slices.ContainsFunc(call.Edits, func(edit action.Edit) bool { return holds(edit.New) && (edit.New != "" || !holds(edit.Old)) })
 }
 
 func (g *Gate) addLater(token string, later *worktree.Snapshot) error {

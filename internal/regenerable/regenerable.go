@@ -42,21 +42,40 @@ var layouts = []layout{
 // markers are files that a tool writes at the top of a directory of its own.
 var markers = []string{"pyvenv.cfg", "conda-meta/history", ".package-lock.json", ".modules.yaml", ".yarn-state.yml", ".yarn-integrity"}
 
-// Dir reports whether there is evidence that a tool can fill dir again.
-func Dir(dir string) bool {
+// Evidence is how sure it is that a tool can fill a directory again.
+type Evidence int
+
+// The degrees of evidence.
+const (
+	None Evidence = iota
+	// Weak is a tool's directory under a name that people use too. It counts only if git ignores it.
+	Weak
+	Strong
+)
+
+// everydayNames are those of the layouts' names that people use too.
+const everydayNames = "target build vendor deps obj"
+
+// EvidenceFor returns the evidence that a tool can fill dir again.
+func EvidenceFor(dir string) Evidence {
 	name := filepath.Base(dir)
-	for _, l := range layouts {
-		if matches(l.dirs, name) && holds(filepath.Dir(dir), l.manifests) {
-			return true
-		}
-	}
+	owned := slices.ContainsFunc(layouts, func(l layout) bool { return matches(l.dirs, name) && holds(filepath.Dir(dir), l.manifests) })
 	switch {
-	case name == "__pycache__":
-		return holdsOnly(dir, "*.pyc *.pyo")
-	case name == "vendor":
-		return exists(dir+"/modules.txt") && exists(filepath.Dir(dir)+"/go.mod")
 	case exists(dir + "/.git"):
-		return false
+		return None
+	case owned && !matches(everydayNames, name), marked(dir):
+		return Strong
+	case owned, name == "vendor" && exists(dir+"/modules.txt") && exists(filepath.Dir(dir)+"/go.mod"):
+		return Weak
+	}
+	return None
+}
+
+// marked reports whether a tool has left its mark in dir.
+func marked(dir string) bool {
+	switch {
+	case filepath.Base(dir) == "__pycache__":
+		return holdsOnly(dir, "*.pyc *.pyo")
 	case tagged(dir):
 		return true
 	case exists(dir + "/CMakeCache.txt"):

@@ -7,35 +7,36 @@ import (
 	"github.com/belay-dev/belay/internal/testenv"
 )
 
-func TestDir(t *testing.T) {
+func TestEvidence(t *testing.T) {
 	// The first file of each layout lies in the directory in question.
-	for layout, want := range map[string]bool{
-		"node_modules/a package.json":       true,
-		"node_modules/a":                    false,
-		"node_modules/.package-lock.json":   true,
-		"target/a Cargo.toml":               true,
-		"target/customers.csv":              false,
-		"build/a build.gradle.kts":          true,
-		"build/a package.json Makefile":     false,
-		"dist/a package.json":               false,
-		"obj/a Shop.csproj":                 true,
-		"anything/CACHEDIR.TAG":             true,
-		"env/pyvenv.cfg":                    true,
-		"app/pyvenv.cfg app/main.py":        false,
-		"out/CMakeCache.txt":                true,
-		"s/CMakeCache.txt s/CMakeLists.txt": false,
-		"__pycache__/a.pyc":                 true,
-		"__pycache__/notes.md":              false,
-		"vendor/modules.txt go.mod":         true,
-		"vendor/patched.go go.mod":          false,
+	for layout, want := range map[string]Evidence{
+		"node_modules/a package.json":       Strong,
+		"node_modules/a":                    None,
+		"node_modules/.package-lock.json":   Strong,
+		"target/a Cargo.toml":               Weak,
+		"target/customers.csv":              None,
+		"build/a build.gradle.kts":          Weak,
+		"build/a package.json Makefile":     None,
+		"dist/a package.json":               None,
+		"obj/a Shop.csproj":                 Weak,
+		"anything/CACHEDIR.TAG":             Strong,
+		"env/pyvenv.cfg":                    Strong,
+		"app/pyvenv.cfg app/main.py":        None,
+		"out/CMakeCache.txt":                Strong,
+		"s/CMakeCache.txt s/CMakeLists.txt": None,
+		"__pycache__/a.pyc":                 Strong,
+		"__pycache__/notes.md":              None,
+		"vendor/modules.txt go.mod":         Weak,
+		"vendor/patched.go go.mod":          None,
 	} {
 		top, files := testenv.Dir(t), map[string]string{}
 		for name := range strings.FieldsSeq(layout) {
 			files[name] = cacheSignature + "\n"
 		}
 		testenv.Write(t, top, files)
-		if dir, _, _ := strings.Cut(layout, "/"); Dir(top+"/"+dir) != want {
-			t.Errorf("%s: got %t", layout, !want)
+		dir, _, _ := strings.Cut(layout, "/")
+		if got := EvidenceFor(top + "/" + dir); got != want {
+			t.Errorf("%s: got %v, want %v", layout, got, want)
 		}
 	}
 }
@@ -43,7 +44,7 @@ func TestDir(t *testing.T) {
 func TestATagNeedsItsSignature(t *testing.T) {
 	dir := testenv.Dir(t)
 	testenv.Write(t, dir, map[string]string{"CACHEDIR.TAG": "mine"})
-	if Dir(dir) {
+	if EvidenceFor(dir) != None {
 		t.Error("any file of that name counts")
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/belay-dev/belay/internal/git"
 )
 
-// markBuilt marks the files that a build has just been seen to write, which then
-// need no copy. Since anyone may write a file while a build runs, it must also be
-// new, ignored by git, and named like output.
+// markBuilt marks the files that a build has just been seen to write, which may then
+// go without a copy. Since anyone may write a file while a build runs, it must also
+// be new, ignored by git, and named like output, and it is still copied if that is cheap.
 func (s *scan) markBuilt(build *manifest) {
 	others, cleared := s.keeper.recent.changesSince(build, false), setOf(build.Named)
 	candidates := map[git.Worktree][]byte{}
@@ -16,7 +16,7 @@ func (s *scan) markBuilt(build *manifest) {
 	for k, c := range s.changes {
 		path := k.path()
 		isNew := c.Before.Form == absent || c.Before.Built || c.Before.Inode != c.After.Inode || cleared.holds(path) && !cleared[path]
-		if _, named := others[k]; named || !c.After.unread() || !isNew || !s.looksLikeOutput(path) {
+		if _, named := others[k]; named || !c.After.unread() || !isNew || c.After.Modified < build.Taken.Add(-tick).UnixNano() || !s.looksLikeOutput(path) {
 			continue
 		}
 		dir := filepath.Dir(path)
@@ -36,7 +36,7 @@ func (s *scan) markBuilt(build *manifest) {
 			if v := s.files[path]; v.unread() {
 				v.Built = true
 				s.set(path, v)
-				s.keeper.known.add(path, v)
+				s.built = append(s.built, path)
 			}
 		}
 	}

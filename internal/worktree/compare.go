@@ -103,7 +103,12 @@ func (k *Keeper) compareTree(ctx context.Context, t *tree) (*comparison, error) 
 	if err := s.all(); err != nil {
 		return nil, err
 	}
-	if err := s.save(s.unreadFiles(), nil, checkpointBudget); err != nil {
+	// A program that is running could destroy the new contents before any checkpoint has them.
+	unread, b := s.unreadFiles(), k.vault.Batch()
+	if len(unread) > fewFiles || !k.recent.running() {
+		b = nil
+	}
+	if err := s.save(unread, b, checkpointBudget); err != nil {
 		return nil, err
 	}
 	return t.comparison(ctx, t.takeChanges()), ctx.Err()
@@ -211,7 +216,9 @@ func (t *tree) keptGitFiles(changes changeSet) func(change) bool {
 			kept[string(c.Common)] = true
 		}
 	}
-	return func(c change) bool { return kept.holds(c.path()) || c.After.Form == absent && c.Before.Form == objects }
+	return func(c change) bool {
+		return kept.holds(c.path()) || c.Before.Form == objects && (c.After.Form == absent || c.After.Text == damaged)
+	}
 }
 
 // readable reports whether git would take dir for a git directory.

@@ -3,6 +3,7 @@ package worktree
 import (
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/belay-dev/belay/internal/judge/effect/place"
 )
@@ -21,7 +22,7 @@ func (o *observation) markGuesses() {
 			o.changes[k] = c
 		}
 	}
-	checkedOut := o.checkedOut()
+	checkedOut, typed := o.checkedOut(), 0
 	for k, c := range o.changes {
 		if k.Kind != File || c.Named {
 			continue
@@ -29,11 +30,16 @@ func (o *observation) markGuesses() {
 		held, _ := checkoutAround(o.checkouts, k.path())
 		switch byGit := checkedOut[k.path()] || o.gitFiles[k.path()]; {
 		case c.Unique:
+			// The longer a job has been in the background, the likelier it is someone else.
+			c.Guess = o.run.Unfinished && time.Unix(0, c.After.Time).Sub(o.open.Taken) > maxRunning
 		case byGit && o.open.Intent.Git:
 		case byGit && guessedRefs[held.Root] && !sureRefs[held.Root] && o.wasClean(c), c.Before.Form == absent:
 			c.Guess = true
 		case c.After.Form != absent:
-			c.Guess = o.run.Unfinished || (o.early[k] || shared || o.open.Intent.Checks) && o.looksTyped(c)
+			// Any other program may well be meant to edit files.
+			unexpected := o.early[k] || shared || o.open.Intent.Checks || !o.open.Intent.Program
+			c.Guess = o.run.Unfinished || unexpected && typed < maxTyped && o.looksTyped(c)
+			typed++
 		}
 		c.Foreign = shared || c.Guess && o.open.Intent.Checks && place.Source(k.path()) && !o.output[k.path()]
 		o.changes[k] = c
@@ -88,12 +94,17 @@ func (o *observation) onlyAdds(c change) bool {
 	return err == nil
 }
 
-// looksTyped reports whether a change is what a person at work would leave: new
-// words in a file that git tracks.
+// maxTyped is how many changed files are read for signs of a person's typing.
+const maxTyped = 100
+
+// looksTyped reports whether a change is what a person at work would leave: new words
+// in a file that git tracks, or nothing but new words in any other.
 func (o *observation) looksTyped(c change) bool {
-	if c.Before.Form != regular || c.After.Form != regular || o.indexEntry(c.path()) == "" {
+	held, _ := checkoutAround(o.checkouts, c.path())
+	_, unstashed := o.changes[key{Kind: Stashes, Repo: held.Root}]
+	if c.Before.Form != regular || c.After.Form != regular || unstashed || o.gitFiles[c.path()] || isByproduct(c.path()) {
 		return false
 	}
 	d, ok := o.wordDiff(c)
-	return ok && d.added > 0
+	return ok && d.added > 0 && (d.removed == 0 || o.open.Intent.Program && o.indexEntry(c.path()) != "")
 }

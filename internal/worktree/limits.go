@@ -23,6 +23,7 @@ const (
 var (
 	checkpointBudget = budget{files: 20_000, bytes: 1 << 30, largest: 256 << 20}
 	neededBudget     = budget{files: 50_000, bytes: 1 << 30, largest: 1 << 30}
+	builtBudget      = budget{files: 200, bytes: 8 << 20, largest: 1 << 20}
 	optionalBudget   = budget{files: 2000, bytes: 64 << 20, largest: 64 << 20}
 )
 

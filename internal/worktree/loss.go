@@ -1,12 +1,9 @@
 package worktree
 
 import (
-	"bytes"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/git"
@@ -31,6 +28,8 @@ func (o *observation) findLosses(packs []pack) (losses []Loss) {
 	for _, c := range o.changes {
 		arrived[c.After.Sum] = c.After.Sum != ""
 	}
+	// Of two calls that ran side by side, the first to end has told.
+	told := o.keeper.recent.changesSince(o.open, true)
 	var files, lost []change
 	for _, c := range o.changes.list() {
 		switch {
@@ -43,7 +42,7 @@ func (o *observation) findLosses(packs []pack) (losses []Loss) {
 			}
 		case disposable.holds(c.path()):
 		case c.Before.Form == objects, c.Before.Form == unlisted:
-			if c.After.Form != c.Before.Form && !o.run.Record.owns(c) && !strings.Contains(c.path(), "/lfs/") {
+			if (c.After.Form != c.Before.Form || c.After.Text == damaged) && (!c.Named || c.Before.Form == unlisted) && !o.run.Record.owns(c) && !strings.Contains(c.path(), "/lfs/") {
 				lost = append(lost, c)
 			}
 		case c.Before.Form == regular && !arrived[c.Before.Sum] && o.mayBeWork(c) && o.destroys(c):
@@ -52,7 +51,9 @@ func (o *observation) findLosses(packs []pack) (losses []Loss) {
 	}
 	for _, c := range append(lost, o.notInGit(files)...) {
 		c.Unique = true
-		o.changes[c.key] = c
+		if o.changes[c.key] = c; told[c.key].Unique && told[c.key].Before.same(c.Before) {
+			continue
+		}
 		loss := Loss{Kind: c.Kind, Name: c.path(), Deleted: c.After.Form == absent}
 		if c.Before.unsaved() {
 			loss.Unsaved = action.Printable(string(c.Before.Why))
@@ -69,12 +70,12 @@ func (o *observation) findLosses(packs []pack) (losses []Loss) {
 func (o *observation) mayBeWork(c change) bool {
 	path, intent := c.path(), o.open.Intent
 	committed := c.Before.Sum == "" && c.Before.Blob != ""
-	if c.Before.Built || c.Before.Size == 0 || committed || o.gitFiles[path] || place.Generated(filepath.Base(path)) {
+	if c.Before.Built || c.Before.Size == 0 || committed || o.gitFiles[path] || isByproduct(path) {
 		return false
 	}
 	t, touched := o.run.Record.touch(c)
 	switch {
-	case o.output[path] && (intent.Builds || intent.Checks || touched):
+	case o.output[path] && (intent.Builds || intent.Checks || touched), touched && !t.named && c.Before.Mode&0o111 != 0:
 		return false
 	case !touched:
 		return true
@@ -82,6 +83,11 @@ func (o *observation) mayBeWork(c change) bool {
 		return !c.Named && t.named
 	}
 	return c.After.Form == absent || !c.Named && t.named
+}
+
+// isByproduct reports whether a file is named like one that only tools write.
+func isByproduct(path string) bool {
+	return filepath.Base(path) == ".git" || place.Generated(filepath.Base(path)) || place.Lockfile(path) || strings.HasSuffix(path, "-shm") || strings.HasSuffix(path, "-wal")
 }
 
 // destroys reports whether a change took away a file's contents, where an edit
@@ -99,9 +105,29 @@ func (o *observation) destroys(c change) bool {
 		return true
 	}
 	d, ok := o.wordDiff(c)
-	_, restaged := o.restaged(c.path())
-	reverted := c.After.Blob != "" && c.After.Blob == o.indexEntry(c.path()) && !restaged
-	return !ok || d.removed > d.kept || reverted && d.removed > 0
+	switch shrank := d.removed > d.added; {
+	case !ok, d.removed > d.kept, shrank && (4*d.removed > d.kept || place.Secret(c.path())):
+		return true
+	case d.removed == 0 || o.indexEntry(c.path()) == "":
+		return false
+	}
+	// In a tracked file, only what was not committed could be lost.
+	committed, err := o.committedWords(c)
+	uncommitted := d.before.minus(committed)
+	return err == nil && 2*uncommitted.minus(d.after.minus(committed)).count() > uncommitted.count()
+}
+
+// committedWords returns the words that the index had for a file before the call.
+func (o *observation) committedWords(c change) (words, error) {
+	id := o.indexEntry(c.path())
+	if staged, ok := o.restaged(c.path()); ok {
+		id = append(tips(Staged, staged.Before), id)[0]
+	}
+	if id == c.Before.Blob {
+		return nil, errNotInGit // nothing was uncommitted
+	}
+	text, err := o.keeper.beginningOf(o.ctx, change{key: c.key, Before: value{Blob: id}}, o.checkouts, o.open.Home)
+	return wordsOf(text[:min(len(text), maxCompared)]), err
 }
 
 // notInGit returns the changes whose old contents git does not have.
@@ -113,12 +139,15 @@ func (o *observation) notInGit(changes []change) (unique []change) {
 	}
 	for held, changes := range byRepo {
 		// If git cannot be asked, it is not relied on.
-		r, err := openRepo(o.ctx, held.Root, o.open.Home)
+		r, err := repo{}, errRepoGone
+		if held.Root != "" {
+			r, err = o.keeper.mirrors.open(o.ctx, held, o.open.Home)
+		}
 		var found map[string]bool
 		ids := map[key][]string{}
 		if err == nil {
 			var questions []string
-			nullID := r.place.NullID()
+			nullID := git.Worktree{Common: string(held.Common)}.NullID()
 			for _, c := range changes {
 				ids[c.key] = o.blobIDs(c, nullID)
 				questions = append(questions, o.questionsOn(r, c, ids[c.key])...)
@@ -173,37 +202,4 @@ func (o *observation) refsChanged(root name) bool {
 // inLFS reports whether Git LFS, which also names contents by their SHA-256, has a copy.
 func inLFS(c checkout, sum string) bool {
 	return sum != "" && c.Common != "" && exists(filepath.Join(string(c.Common), "lfs/objects", sum[:2], sum[2:4], sum))
-}
-
-// A wordDiff counts the words that two versions of a file share, and those that
-// only one has. Spacing, punctuation and order do not count.
-type wordDiff struct{ kept, removed, added int }
-
-// wordDiff compares the beginnings of a file's two versions, if both can be read.
-func (o *observation) wordDiff(c change) (d wordDiff, ok bool) {
-	before, err := o.keeper.beginningOf(o.ctx, c, o.checkouts, o.open.Home)
-	if err != nil {
-		return d, false
-	}
-	f, err := openFile(c.path())
-	if err != nil {
-		return d, false
-	}
-	defer f.Close()
-	after, err := io.ReadAll(io.LimitReader(f, maxCompared))
-	notWord := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	old := map[string]int{}
-	for word := range bytes.FieldsFuncSeq(before, notWord) {
-		old[string(word)]++
-		d.removed++
-	}
-	for word := range bytes.FieldsFuncSeq(after, notWord) {
-		if old[string(word)] > 0 {
-			old[string(word)]--
-			d.kept, d.removed = d.kept+1, d.removed-1
-		} else {
-			d.added++
-		}
-	}
-	return d, err == nil
 }

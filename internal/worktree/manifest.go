@@ -58,6 +58,8 @@ type checkout struct {
 	Root name `json:"root"`
 	// Common is the repository's git directory.
 	Common name `json:"common,omitempty"`
+	// Head is what was checked out after the call, in a sealed manifest.
+	Head name `json:"head,omitempty"`
 	// Listing lists the index, in an open manifest that holds the git state.
 	Listing *name `json:"listing,omitempty"`
 

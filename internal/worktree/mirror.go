@@ -48,7 +48,7 @@ func (m mirrors) open(ctx context.Context, c checkout, home name) (repo, error) 
 		return r.withObjects(m.objectsOf(store)), nil
 	}
 	if !exists(m.objectsOf(store)) {
-		return r, err
+		return openBare(ctx, string(c.Common), home)
 	}
 	r, err = openBare(ctx, m.of(store), home)
 	return r.withObjects(store), err
@@ -77,26 +77,60 @@ func initBare(dir string, sha256 bool) error {
 	)
 }
 
-// mirror brings the mirror of a directory of objects up to date.
+// damaged is the Text of a directory of objects that lacks some that git needs.
+const damaged = "damaged"
+
+// mirror brings the mirror of a directory of objects up to date. If objects have
+// gone from there, it asks git whether that was only tidying.
 func (s *scan) mirror(store string) {
 	dir, common := s.keeper.mirrors.of(store), filepath.Dir(store)
 	delete(s.gaps, store)
 	// Its time tells a sweep that it is in use.
 	err := errors.Join(initBare(dir, git.Config(common + "/config")["extensions.objectformat"] == "sha256"), os.Chtimes(dir, time.Time{}, time.Now()))
+	s.objectsGone = false
 	if err == nil && s.link(store, dir+"/objects") != nil {
 		err = errors.Join(os.WriteFile(dir+"/"+partialMark, nil, 0o600), s.packUnpushed(common, dir))
+		s.objectsGone = true // without links there is no telling
 	}
 	if err != nil {
 		s.gaps[store] = cause(err)
 	}
+	v, isNew := s.files[store], s.changes[fileKey(store)].After.Form == objects && s.changes[fileKey(store)].Before.Form == absent
+	if (s.objectsGone || v.Text == damaged) && !isNew && filepath.Base(common) != "lfs" {
+		v.Text = s.keeper.mirrors.damageOf(s.ctx, store, s.home)
+		s.set(store, v)
+	}
+}
+
+// damageOf returns damaged if an object has been rewritten, or git cannot read all
+// of the commits that no remote has, and the files of each ref.
+func (m mirrors) damageOf(ctx context.Context, store string, home name) name {
+	if _, rewritten := m.compare(store); rewritten {
+		return damaged
+	}
+	r, err := openBare(ctx, filepath.Dir(store), home)
+	for _, commits := range [][]string{{"--all", "--not", "--remotes"}, {"--no-walk", "--all"}} {
+		if err == nil {
+			_, err = r.Run(ctx, append([]string{"rev-list", "--objects", "--quiet", "--missing=allow-promisor"}, commits...)...)
+		}
+	}
+	if err != nil {
+		return damaged
+	}
+	return ""
 }
 
 // link gives each file under from a second name under to.
 func (s *scan) link(from, to string) error {
+	s.watcher.add(from)
 	entries, err := os.ReadDir(from)
 	if err == nil {
 		err = os.MkdirAll(to, 0o700)
 	}
+	if err != nil {
+		return err
+	}
+	s.noteGone(from, to)
 	for _, e := range entries {
 		path := from + "/" + e.Name()
 		switch {
@@ -120,6 +154,22 @@ func (s *scan) link(from, to string) error {
 		}
 	}
 	return err
+}
+
+// noteGone notes whether something in a directory of a mirror has lost its other
+// name since the last scan.
+func (s *scan) noteGone(from, to string) {
+	entries, _ := os.ReadDir(to)
+	for _, e := range entries {
+		switch v, _ := lstat(to + "/" + e.Name()); {
+		case s.objectsGone:
+			return
+		case v.Form == regular:
+			s.objectsGone = !v.Linked && time.Unix(0, v.Time).After(s.scanned.Add(-tick))
+		case !exists(from + "/" + e.Name()):
+			s.noteGone(from+"/"+e.Name(), to+"/"+e.Name())
+		}
+	}
 }
 
 // packUnpushed gives a mirror the objects of a repository that no remote has.
@@ -164,8 +214,29 @@ func addPack(ctx context.Context, dir string, data []byte, home name) error {
 	return err
 }
 
+// compare reports whether a directory of objects lacks some that its mirror has, and
+// whether some of them have another size there.
+func (m mirrors) compare(store string) (lacks, rewritten bool) {
+	from := m.objectsOf(store)
+	_ = filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
+		if ext := filepath.Ext(path); err == nil && !d.IsDir() && !strings.Contains(path, "/info/") && (ext == "" || ext == ".pack" || ext == ".idx") {
+			ours, _ := lstat(path)
+			theirs, _ := lstat(store + path[len(from):])
+			lacks, rewritten = lacks || theirs.Form == absent, rewritten || theirs.Form == regular && theirs.Size != ours.Size
+		}
+		return nil
+	})
+	return lacks, rewritten
+}
+
 // putBack gives a directory of objects all that its mirror has.
 func (m mirrors) putBack(store string) error {
+	// Git makes these indexes again, and they may describe what is damaged.
+	for _, index := range []string{"info/commit-graph", "info/commit-graphs", "pack/multi-pack-index"} {
+		if err := os.RemoveAll(store + "/" + index); err != nil {
+			return err
+		}
+	}
 	from := m.objectsOf(store)
 	return filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
 		to := store + path[len(from):]
@@ -174,7 +245,10 @@ func (m mirrors) putBack(store string) error {
 			return err
 		case d.IsDir():
 			return os.MkdirAll(to, dirMode)
-		case exists(to) || os.Link(path, to) == nil:
+		}
+		// What is there under the same name and is another file may have been rewritten.
+		ours, _ := d.Info()
+		if theirs, err := os.Lstat(to); err == nil && (os.SameFile(ours, theirs) || strings.Contains(path, "/info/")) || os.Link(path, to) == nil {
 			return nil
 		}
 		return copyFile(path, to)

@@ -107,7 +107,7 @@ func (o *observation) compare() error {
 		}
 		// The call destroyed the last version that was there, and not the first.
 		for k, c := range later.changes {
-			if c.Before.Form != absent && (!c.Before.unsaved() || o.changes[k].Before.Form == absent) {
+			if k.Kind == File && c.Before.Form != absent && (!c.Before.unsaved() || o.changes[k].Before.Form == absent) {
 				o.changes[k] = c
 			}
 		}
@@ -138,6 +138,8 @@ func (o *observation) leaveToOthers() {
 	for k, other := range o.keeper.recent.changesSince(o.open, o.run.Unfinished) {
 		c, ok := o.changes[k]
 		switch {
+		case !ok && o.cameAndWent(other):
+			c = change{key: k, Before: other.After}
 		case !ok || c.Named && !o.run.Unfinished:
 			continue
 		case c.Before.same(other.Before):
@@ -149,6 +151,13 @@ func (o *observation) leaveToOthers() {
 			delete(o.changes, k)
 		}
 	}
+}
+
+// cameAndWent reports whether a file that another call made in this call's
+// worktrees is gone again.
+func (o *observation) cameAndWent(other change) bool {
+	return other.Kind == File && other.After.Form == regular && other.Before.Form == absent && !o.run.Unfinished &&
+		withinAny(other.path(), rootsOf(o.open)) && !exists(other.path())
 }
 
 // findRemovedWorktrees adds each worktree that a program has had git remove, and
@@ -247,8 +256,15 @@ func (o *observation) reliedOn() (list []checkout) {
 		used[k.Repo] = true
 	}
 	for _, root := range slices.Sorted(maps.Keys(o.checkouts)) {
+		c := o.checkouts[root]
+		if r := o.repos[root]; r != nil {
+			// A detached HEAD moves with each commit, which shows as a later edit anyway.
+			if head := r.refs.state[r.key(Ref, "HEAD")].Text; strings.HasPrefix(string(head), symbolic) {
+				c.Head = head
+			}
+		}
 		if used[root] {
-			list = append(list, o.checkouts[root])
+			list = append(list, c)
 		}
 	}
 	return list

@@ -12,6 +12,9 @@ func TestOnlyTheLossOfUniqueWorkIsReported(t *testing.T) {
 		{"ignored files", "", "rm -r .env data", ".env data/customers.db"},
 		{"replaced", essay, "echo oops > essay.md", "essay.md"},
 		{"reverted", "seq 50 >> README.md; git commit -qam long; echo my fix >> README.md", "git checkout -q README.md", "README.md"},
+		{"uncommitted lines", "seq 100 >> README.md; git commit -qam long; seq 500 530 >> README.md", "seq 101 > README.md", "README.md"},
+		{"a line of secrets", "printf 'A=1\\nB=2\\nC=3\\nD=4\\nE=5\\nF=6\\n' > .env", "sed 2d .env > e; mv e .env", ".env"},
+		{"a clean worktree", "git worktree add -q trees/side", "git worktree remove trees/side", ""},
 		{"only staged", "git add todo.md", "git reset -q --hard", "src/main.go todo.md"},
 		{"history", "git commit -qam all; rm -r notes todo.md data .env build", "rm -rf .git", ".git"},
 		{"a branch and a stash", "git stash -q; git branch topic $(git commit-tree -m t HEAD^{tree})", "git stash drop -q; git branch -qD topic", "refs/heads/topic "},
@@ -52,6 +55,7 @@ func TestWhatMayBeSomeoneElsesIsAGuess(t *testing.T) {
 		{"a commit", "git commit -qam mine", []string{"revert ref refs/heads/main (guess)", "revert staged src/main.go (guess)"}},
 		{"a checkout", "git checkout -q topic", []string{"recreate file README.md (guess)", "revert ref HEAD (guess)", "recreate staged README.md (guess)"}},
 		{"typing", "echo my words >> README.md", []string{"revert file README.md (guess)"}},
+		{"typing in any file", "echo my words >> .env", []string{"revert file .env (guess)"}},
 		{"a formatter", "echo '#   Project' > README.md", []string{"revert file README.md"}},
 		{"a lost branch", "git branch -qD topic", []string{"recreate ref refs/heads/topic"}},
 		{"in the way", "rm todo.md; mkdir todo.md; touch todo.md/a", []string{"revert file todo.md", "remove file todo.md/a"}},
@@ -84,6 +88,23 @@ func TestWhatAnotherCallNamedIsNotAProgramsChange(t *testing.T) {
 	w.call(w.naming("README.md", "new.md"), "echo other | tee README.md > new.md")
 	w.sh("rm todo.md")
 	w.wantPlan(w.plan(w.seal(open)), "recreate file todo.md")
+}
+
+func TestWhatAnotherCallMadeAndAProgramDestroyedComesBack(t *testing.T) {
+	w := newWorld(t)
+	open := w.protect(w.program())
+	w.call(w.naming("new.md"), "echo other > new.md")
+	want := w.picture()
+	w.sh("rm new.md")
+	w.undo(w.seal(open))
+	w.wantPicture(want)
+}
+
+func TestTheIndexOfAnotherBranchIsALaterEdit(t *testing.T) {
+	w := newWorld(t)
+	s := w.call(w.git(), "git commit -qam agent")
+	w.sh("git switch -qc topic")
+	w.wantPlan(w.plan(s), "revert ref refs/heads/main", "revert staged src/main.go (later)")
 }
 
 func TestTheLastVersionBeforeAYesComesBack(t *testing.T) {

@@ -92,7 +92,11 @@ func (p *planner) add(s *Snapshot) error {
 		p.changes[c.key] = c
 	}
 	for _, o := range m.Skipped {
-		p.miss(o.String())
+		if p.changes[fileKey(string(o.What))].Before.Form == directory {
+			p.note(fmt.Sprintf("%s: Belay could not look into it after the call: %s", o.What, o.Why))
+		} else {
+			p.miss(o.String())
+		}
 	}
 	for _, path := range m.Lost {
 		if now, _ := p.disk.look(string(path)); now.Form == absent && p.changes[fileKey(string(path))].Before.Form == absent {
@@ -213,6 +217,12 @@ func (p *planner) consider(c change) error {
 	// Bringing back what someone has deleted since is no guess.
 	s.Guess = c.Guess && (now.Form != absent || c.After.Form == absent)
 	s.Later = now.Form != absent && p.movedFrom[c.path()] == "" && !comparableTo(p.ctx, c.path(), now, c.After).same(c.After)
+	// The index belongs to whatever is checked out now.
+	if head := p.plan.checkouts[c.Repo].Head; c.Kind == Staged && head != "" {
+		r := p.repos[c.Repo]
+		now := r.refs.state[r.key(Ref, "HEAD")].Text
+		s.Later = s.Later || now != head && now != p.changes[r.key(Ref, "HEAD")].Before.Text
+	}
 	p.steps[c.key] = s
 	return nil
 }
@@ -248,7 +258,9 @@ func (p *planner) lookAtFile(c change) (value, error) {
 	case err != nil:
 		return now, errors.New(string(cause(err)))
 	case now.Form == directory && c.Before.Form.closed():
-		now.Form = c.Before.Form
+		if now.Form = c.Before.Form; now.Form == objects && filepath.Base(filepath.Dir(c.path())) != "lfs" && (c.After.Text == damaged || p.keeper.mirrors.partial(c.path())) {
+			now.Text = p.keeper.mirrors.damageOf(p.ctx, c.path(), p.plan.home)
+		}
 	case now.Form == directory && c.After.Form.closed():
 		now.Form = c.After.Form
 	case now.Form == regular && now.Size <= neededBudget.largest:
@@ -257,6 +269,8 @@ func (p *planner) lookAtFile(c change) (value, error) {
 	}
 	return comparableTo(p.ctx, c.path(), now, c.Before), nil
 }
+
+var errPushedHistory = errors.New("only the commits that no remote has were saved; run `git fetch --refetch`, then undo again")
 
 // restorable returns the reason why a step on a file cannot be taken, if there is one.
 func (p *planner) restorable(s *Step) error {
@@ -274,14 +288,17 @@ func (p *planner) restorable(s *Step) error {
 	case s.source != "":
 	case was.Form == special:
 		return errors.New("it was a FIFO, a socket or a device")
-	case was.Form == derived, was.Built:
+	case was.Form == derived, was.Built && was.unread():
 		return errors.New("a build or an install makes it again")
 	case was.unsaved():
 		return errors.New(strings.TrimSuffix("no copy was saved: "+string(was.Why), ": "))
 	case was.Form == objects && !exists(p.keeper.mirrors.objectsOf(path)):
 		return vault.ErrGone
 	case was.Form == objects && p.keeper.mirrors.partial(path):
-		p.miss(path + ": only the commits that no remote has were saved; run `git fetch --refetch`, then undo again")
+		if lacks, _ := p.keeper.mirrors.compare(path); !lacks {
+			return errPushedHistory
+		}
+		p.miss(fmt.Sprint(path, ": ", errPushedHistory))
 	case was.Form == regular && !p.hasCopy(was):
 		if s.fromGit = p.inGit[was.Blob]; !s.fromGit && was.Sum == "" {
 			return errNotInGit

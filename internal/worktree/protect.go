@@ -227,8 +227,11 @@ func (k *Keeper) checkpoint(ctx context.Context, root, home string) (taken, erro
 func (t *tree) omitted() string {
 	list := t.omissions()
 	for path := range t.unsaved {
-		list = append(list, omission{name(path), t.files[path].Why})
-		break // any one will do as the example
+		if t.unsaved[t.worthiestUnsaved] {
+			path = t.worthiestUnsaved
+		}
+		list = slices.Insert(list, 0, omission{name(path), t.files[path].Why})
+		break // one will do as the example
 	}
 	var text string
 	if len(list) > 0 {

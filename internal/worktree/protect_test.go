@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -132,14 +133,33 @@ func TestWhatABuildWasSeenToWriteNeedsNoCopy(t *testing.T) {
 	w := newWorld(t)
 	build := w.program()
 	build.Intent.Builds = true
-	w.call(build, "echo compiled > build/app; echo changed > build/app.o; echo written > data/new.db")
-	for text, want := range map[string]bool{"compiled\n": false, "changed\n": true, "written\n": true} {
-		if w.vault.Has(vault.Sum([]byte(text))) != want {
-			t.Errorf("%q has a copy: %t", text, !want)
+	w.call(build, "seq 300000 > build/app; echo mine > build/CNAME; seq 300001 > build/app.o; seq 300002 > data/new.db")
+	for file, want := range map[string]bool{"build/app": false, "build/CNAME": true, "build/app.o": true, "data/new.db": true} {
+		text, err := os.ReadFile(w.abs(file))
+		if w.must(err); w.vault.Has(vault.Sum(text)) != want {
+			t.Errorf("%s has a copy: %t", file, !want)
 		}
 	}
-	if p := w.plan(w.call(w.naming("build"), "rm -r build")); len(p.Missing) > 0 || len(p.Left) != 1 {
-		t.Errorf("the plan is\n%s", w.show(p))
+	w.wantPlan(w.plan(w.call(w.naming("build"), "rm -r build")),
+		"recreate file build/", "recreate file build/CNAME", "recreate file build/app.o", "build/app: a build or an install makes it again")
+}
+
+func TestWeakEvidenceCountsOnlyIfGitIgnoresIt(t *testing.T) {
+	w := newWorld(t)
+	w.sh("touch Cargo.toml build.gradle; mkdir target; echo rows > target/customers.csv")
+	w.wantPlan(w.plan(w.call(w.naming("target", "build"), "rm -r target build")),
+		"recreate file target/", "recreate file target/customers.csv", "build: a build or an install makes it again")
+}
+
+func TestACrowdOfFilesGoesLast(t *testing.T) {
+	w := newWorld(t)
+	w.sh("mkdir data/uploads; for i in $(seq 200); do echo > data/uploads/$i; done; seq 5000 >> src/main.go; seq 1000 >> .env")
+	s := w.scan(ctx, newTree([]string{w.root}, name(w.home), maxTracked))
+	w.must(s.all())
+	order := s.unreadFiles()
+	place := func(file string) int { return slices.Index(order, w.abs(file)) }
+	if place("src/main.go") > place(".env") || place(".env") > place("data/uploads/1") || place("notes/ideas.md") > place("data/uploads/1") {
+		t.Errorf("the order begins %q", order[:10])
 	}
 }
 

@@ -78,6 +78,13 @@ func (r *recentCalls) changesSince(m *manifest, all bool) changeSet {
 	return changes
 }
 
+// running reports whether a program may be running, in any worktree.
+func (r *recentCalls) running() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.ContainsFunc(r.calls, func(call recentCall) bool { return call.ended.IsZero() && time.Since(call.began) < maxRunning })
+}
+
 // shared reports whether another session has run a program in the worktrees of an
 // open manifest since it was taken.
 func (r *recentCalls) shared(m *manifest) bool {

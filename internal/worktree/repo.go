@@ -32,7 +32,7 @@ func openRepo(ctx context.Context, root, home name) (repo, error) {
 
 // withObjects returns the repository as if it also had the objects in dir.
 func (r repo) withObjects(dir string) repo {
-	if exists(dir) {
+	if r.Repo != nil && exists(dir) {
 		r.Repo = r.With("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(dir))
 	}
 	return r

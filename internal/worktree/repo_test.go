@@ -101,7 +101,10 @@ const manyFiles = "mkdir many; for i in $(seq 100); do echo $i > many/$i; done; 
 func TestARepositoryComesBackWhole(t *testing.T) {
 	const work = manyFiles + `git update-ref refs/remotes/origin/main HEAD; git gc -q; git branch topic; git commit -qam unpushed
 		echo stashed > README.md; git stash -q; git add todo.md; git worktree add -q trees/side; echo side > trees/side/README.md`
-	for _, script := range []string{"find . -mindepth 1 -delete", "rm -rf .git", "rm -rf .git/objects .git/refs", "git worktree remove --force trees/side"} {
+	for _, script := range []string{
+		"find . -type f -delete", "find . -name '*.pack' -delete", "rm -rf .git/objects/??", "find .git/objects -type f -exec sed -i 1d {} +",
+		"find . -mindepth 1 -delete", "rm -rf .git", "rm -rf .git/objects .git/refs", "git worktree remove --force trees/side",
+	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
@@ -112,6 +115,14 @@ func TestARepositoryComesBackWhole(t *testing.T) {
 			w.wantPicture(before)
 			w.sh("git fsck --full; git -C trees/side status")
 		})
+	}
+}
+
+func TestGitsOwnTidyingIsNoChange(t *testing.T) {
+	w := newWorld(t)
+	w.sh("git commit -qam second; git commit -q --amend -m third")
+	if s := w.call(w.program(), "git reflog expire --expire=now --all; git gc -q --prune=now"); s.Changes > 0 {
+		t.Errorf("the plan is\n%s", w.show(w.plan(s)))
 	}
 }
 
@@ -134,6 +145,9 @@ func TestWithoutLinksOnlyUnpushedHistoryIsKept(t *testing.T) {
 		t.Fatalf("the plan does not say what is missing:\n%s", w.show(p))
 	}
 	w.restore(p)
+	if p = w.plan(s); len(p.Missing) == 0 || len(p.Steps) > 0 {
+		t.Fatalf("before the fetch, the plan is\n%s", w.show(p))
+	}
 	w.sh("git fetch -q --refetch")
 	w.undo(s)
 	w.wantPicture(before)

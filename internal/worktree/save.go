@@ -17,33 +17,47 @@ import (
 
 var errNoRoom = errors.New("the disk that holds Belay's state is nearly full")
 
-// unreadFiles returns the changed files whose contents are not known yet, less
-// those that need no copy. The smallest come first, and what is named like output last.
+// unreadFiles returns the changed files whose contents are not known yet and that
+// git does not have, in the order in which they deserve a copy.
 func (s *scan) unreadFiles() []string {
-	type file struct {
-		path string
-		size int64
-		rank int
-	}
-	var files []file
+	var paths []string
 	for k, c := range s.changes {
 		if c.After.unread() && !c.After.Built && c.After.Why == "" {
-			f := file{path: k.path(), size: c.After.Size}
-			if s.looksLikeOutput(f.path) {
-				f.rank = 1
-			}
-			files = append(files, f)
+			paths = append(paths, k.path())
 		}
 	}
-	slices.SortFunc(files, func(a, b file) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.size, b.size), cmp.Compare(a.path, b.path))
-	})
-	paths := make([]string, len(files))
-	for i, f := range files {
-		paths[i] = f.path
-	}
-	return s.leaveToGit(paths)
+	return s.byWorth(s.leaveToGit(paths))
 }
+
+// byWorth sorts files: those that git tracks first, and what is named like output
+// last. Within each, small ones go before large, and those in a crowd of others last.
+func (s *scan) byWorth(paths []string) []string {
+	type worth struct {
+		class  int
+		burden float64
+	}
+	worths := make(map[string]worth, len(paths))
+	for _, path := range paths {
+		w := worth{class: 1, burden: float64(s.files[path].Size + blockSize)}
+		for dir := filepath.Dir(path); s.entries[dir] != nil && dir != "/"; dir = filepath.Dir(dir) {
+			w.burden *= float64(len(s.entries[dir]))
+			if r := s.repos[dir]; r != nil && r.index.get(r.rel(path)).Form != absent {
+				w.class = 0
+			}
+		}
+		if w.class > 0 && s.looksLikeOutput(path) {
+			w.class = 2
+		}
+		worths[path] = w
+	}
+	slices.SortFunc(paths, func(a, b string) int {
+		return cmp.Or(cmp.Compare(worths[a].class, worths[b].class), cmp.Compare(worths[a].burden, worths[b].burden), cmp.Compare(a, b))
+	})
+	return paths
+}
+
+// blockSize is the least space that a copy takes.
+const blockSize = 4 << 10
 
 // looksLikeOutput reports whether path is named like build output, from the
 // tree's root down. That is never a reason to go without a copy.
@@ -64,7 +78,7 @@ func (s *scan) save(paths []string, b *vault.Batch, left budget) error {
 	room := s.keeper.vault.Room() + s.keeper.vault.Added()
 	for _, path := range paths {
 		v := s.files[path]
-		if known, ok := s.keeper.known.get(path, v); ok && (known.Built || b == nil || b.Reuse(known.Sum)) {
+		if known, ok := s.keeper.known.get(path, v); ok && (b == nil || known.Sum == "" || b.Reuse(known.Sum)) {
 			s.set(path, known)
 			continue
 		}
@@ -78,9 +92,12 @@ func (s *scan) save(paths []string, b *vault.Batch, left budget) error {
 		if s.ctx.Err() != nil {
 			return s.ctx.Err()
 		}
-		if err != nil {
-			v.Why = cause(err)
-		} else if b != nil && v.Size > vault.ChunkSize {
+		switch {
+		case err != nil && !v.Built:
+			if v.Why = cause(err); !s.unsaved[s.worthiestUnsaved] && !s.inGitDir(path) {
+				s.worthiestUnsaved = path
+			}
+		case v.Built, err == nil && b != nil && v.Size > vault.ChunkSize:
 			s.keeper.known.add(path, v)
 		}
 		s.set(path, v)

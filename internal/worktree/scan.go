@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -35,14 +36,22 @@ type scan struct {
 	opened map[string]*repoState
 	// refsChanged holds the git directories in which a file of refs has changed.
 	refsChanged pathSet
+	// changedStores holds the directories of objects in which something may have
+	// changed, and objectsGone reports that the one being mirrored has lost some.
+	changedStores pathSet
+	objectsGone   bool
+	// built are the files that a build has just written.
+	built []string
+	began time.Time
 }
 
 func (k *Keeper) scan(ctx context.Context, t *tree) *scan {
-	return &scan{tree: t, ctx: ctx, keeper: k, queued: pathSet{}, opened: map[string]*repoState{}}
+	return &scan{tree: t, ctx: ctx, keeper: k, queued: pathSet{}, opened: map[string]*repoState{}, changedStores: pathSet{}, began: time.Now()}
 }
 
 // all looks at every file.
 func (s *scan) all() error {
+	s.changedStores = s.stores
 	s.visitRoots(true)
 	return s.finish()
 }
@@ -54,6 +63,9 @@ func (s *scan) some(paths map[string]bool) error {
 	for _, path := range slices.Concat(slices.Sorted(maps.Keys(paths)), slices.Collect(maps.Keys(s.unwatched))) {
 		if s.roots[path] && paths[path] {
 			return s.all()
+		}
+		for store := range s.stores {
+			s.changedStores.mark(store, s.changedStores[store] || action.Within(path, store))
 		}
 		if s.entries[filepath.Dir(path)] == nil {
 			continue
@@ -68,7 +80,7 @@ func (s *scan) some(paths map[string]bool) error {
 
 func (s *scan) visitRoots(deep bool) {
 	d := newDisk()
-	for root := range s.roots {
+	for _, root := range slices.Sorted(maps.Keys(s.roots)) {
 		if d.isDir(filepath.Dir(root)) {
 			s.visit(root, deep)
 		} else {
@@ -84,6 +96,7 @@ func (s *scan) finish() error {
 	if s.ctx.Err() == nil {
 		s.surveyRepos()
 	}
+	s.scanned = s.began
 	return s.ctx.Err()
 }
 
@@ -117,7 +130,7 @@ func (s *scan) classify(path string, old, now value) value {
 	switch {
 	case old.Form == directory:
 	case old.Form.closed() && old.Inode == now.Inode:
-		now.Form, now.Why = old.Form, old.Why
+		now.Form, now.Why, now.Text = old.Form, old.Why, old.Text
 	case s.inGitDir(path):
 		if isObjectStore(path) {
 			now.Form = objects
@@ -139,29 +152,35 @@ func isObjectStore(dir string) bool {
 	return filepath.Base(dir) == "objects" && exists(parent+"/HEAD") && exists(parent+"/refs")
 }
 
-// regenerable reports whether a tool can fill dir again. That takes evidence, and
-// that git tracks nothing there.
+// regenerable reports whether a tool can fill dir again.
 func (s *scan) regenerable(dir string) bool {
-	if !s.roots[dir] {
-		return regenerable.Dir(dir) && !s.mayTrack(dir)
-	}
-	// What a call names may lie inside such a directory.
-	for at := dir; !action.Within(string(s.home), at) && !exists(at+"/.git") && at != "/"; at = filepath.Dir(at) {
-		if regenerable.Dir(at) {
-			return !s.mayTrack(at)
+	// What a call names may lie inside such a directory. What it puts there does not count.
+	for at := dir; at == dir || s.roots[dir] && !s.loaded && !action.Within(string(s.home), at) && !exists(at+"/.git"); at = filepath.Dir(at) {
+		if evidence := regenerable.EvidenceFor(at); evidence != regenerable.None {
+			return s.gitAgrees(at, evidence)
+		}
+		if at == "/" || exists(at+"/.git") {
+			break
 		}
 	}
 	return false
 }
 
-// mayTrack reports whether git tracks anything under dir, or cannot say.
-func (s *scan) mayTrack(dir string) bool {
+// gitAgrees reports whether git tracks nothing under dir and, where the evidence
+// is weak, is told to ignore it.
+func (s *scan) gitAgrees(dir string, evidence regenerable.Evidence) bool {
 	w, ok := git.Find(filepath.Dir(dir))
 	if !ok {
-		return false
+		return evidence == regenerable.Strong
 	}
 	r, err := s.indexOf(w)
-	return err != nil || len(r.index.under(r.rel(dir))) > 0
+	if err != nil || len(r.index.under(r.rel(dir))) > 0 {
+		return false
+	}
+	if evidence == regenerable.Weak {
+		_, err = r.Run(s.ctx, "check-ignore", "--quiet", "--", dir)
+	}
+	return err == nil
 }
 
 // list visits the entries of a directory.

@@ -121,6 +121,9 @@ func (s *scan) surveyRepos() {
 		_, failed := s.gaps[root+gitState]
 		switch {
 		case w.Root != root || old == nil && !s.roots.holds(w.Common):
+			if w.Root == root {
+				s.relyOn(repo{root: name(root), place: w})
+			}
 			delete(s.repos, root)
 			delete(s.gaps, root+gitState)
 		case old == nil && !failed, old != nil && old.Repo == nil, t.refs, t.index:
@@ -133,7 +136,7 @@ func (s *scan) surveyRepos() {
 	}
 	for store := range s.stores {
 		common := strings.TrimSuffix(filepath.Dir(store), "/lfs")
-		if c, changed := s.changes[fileKey(store)]; stale[common] || changed && c.Before.Form != objects {
+		if c, changed := s.changes[fileKey(store)]; stale[common] || s.changedStores[store] || changed && c.Before.Form != objects {
 			s.mirror(store)
 		}
 	}

@@ -155,7 +155,7 @@ func (t *tracker) refresh(ctx context.Context, k *Keeper, everyFile bool, inspec
 		inspect(s)
 	}
 	b := k.vault.Batch()
-	if err := s.save(s.unreadFiles(), b, checkpointBudget); err != nil {
+	if err := errors.Join(s.save(s.unreadFiles(), b, checkpointBudget), s.save(s.byWorth(s.built), b, builtBudget)); err != nil {
 		return err
 	}
 	changes, last := t.tree.takeChanges(), t.latest.Load()
@@ -179,7 +179,11 @@ func (t *tracker) newTree() *tree {
 	}
 	w, inRepo := git.Find(t.root)
 	if inRepo && w.Root == t.root {
-		roots = append(roots, t.root+"/.git", w.Common)
+		for _, path := range []string{t.root + "/.git", w.Common} {
+			if !withinAny(path, roots) {
+				roots = append(roots, path)
+			}
+		}
 		gitDirs = []string{w.Common}
 	}
 	tree := newTree(roots, name(t.home), maxTracked)

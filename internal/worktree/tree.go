@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A tree is what some roots held when they were last scanned, with the state of
@@ -25,11 +26,17 @@ type tree struct {
 	unwatched pathSet
 	// unsaved holds what has no copy, and says why.
 	unsaved pathSet
+	// worthiestUnsaved is the one of them to name first.
+	worthiestUnsaved string
 	// stores holds the directories of git's objects, and dotGits whatever is named .git.
 	stores, dotGits pathSet
 	repos           map[string]*repoState
 	// checkouts are all the repositories that the tree has relied on, even if they are gone.
 	checkouts map[name]checkout
+	// loaded reports that the tree was read from a manifest.
+	loaded bool
+	// scanned is when the last scan began.
+	scanned time.Time
 	// mirrored holds the mtime of each directory of objects when it was last mirrored.
 	mirrored map[string]int64
 	// gaps says why changes at a path may go unseen.
@@ -41,14 +48,9 @@ type tree struct {
 
 func newTree(roots []string, home name, limit int) *tree {
 	t := &tree{
-		roots: pathSet{}, home: home, limit: limit, files: map[string]value{}, entries: map[string]pathSet{},
+		roots: setOf(roots), home: home, limit: limit, files: map[string]value{}, entries: map[string]pathSet{},
 		unwatched: pathSet{}, unsaved: pathSet{}, stores: pathSet{}, dotGits: pathSet{}, repos: map[string]*repoState{},
-		checkouts: map[name]checkout{}, mirrored: map[string]int64{}, gaps: map[string]name{}, changes: changeSet{},
-	}
-	for _, root := range slices.Sorted(slices.Values(roots)) {
-		if !t.roots.holds(root) {
-			t.roots[root] = true
-		}
+		checkouts: map[name]checkout{}, mirrored: map[string]int64{}, gaps: map[string]name{}, changes: changeSet{}, scanned: time.Now(),
 	}
 	return t
 }
@@ -169,5 +171,6 @@ func treeOf(m *manifest, limit int, steps ...*manifest) *tree {
 		}
 	}
 	clear(t.changes)
+	t.scanned, t.loaded = m.Taken, true
 	return t
 }

@@ -98,7 +98,7 @@ type value struct {
 	// Why says why something has no copy.
 	Why name `json:"why,omitempty"`
 
-	// Text is a symlink's target, or git's state.
+	// Text is a symlink's target, git's state, or says that its objects are damaged.
 	Text name `json:"text,omitempty"`
 }
 
@@ -109,7 +109,7 @@ func (v value) same(o value) bool {
 	case v.Form != o.Form:
 		return false
 	case v.Form == derived, v.Form == objects:
-		return true
+		return v.Text == o.Text
 	case v.Form == unlisted:
 		return v.Modified == o.Modified
 	case v.Mode != o.Mode || v.Size != o.Size || v.Text != o.Text:

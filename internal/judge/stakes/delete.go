@@ -46,7 +46,7 @@ func (w *weigher) delete(e action.Effect) {
 		w.keep(e.Path, true)
 	default:
 		w.claim(e, e.Path)
-		if isDir && !place.Generated(w.inner(e.Path)) {
+		if isDir {
 			w.claimNested(e, e.Path)
 		}
 	}
@@ -83,7 +83,7 @@ func (w *weigher) deleteScratch(e action.Effect, isDir bool) {
 		w.ask(RuleOutside, e, would(e, "delete "+e.Path+", which every program on the machine shares"), "Remove only what you made there.")
 		return
 	}
-	if w.keep(e.Path, w.predates(e.Path)); !isDir {
+	if w.keep(e.Path, !w.allMade(e.Path)); !isDir {
 		return
 	}
 	paths := w.reposIn(e.Path)

@@ -108,7 +108,7 @@ func (w *weigher) write(e action.Effect) {
 	case zone == place.Project && inGitDir(e.Path) && !e.Fresh && !w.ownRepo(e.Path):
 		w.ask(RuleHistory, e, would(e, "write "+w.places.Show(e.Path)+", which can corrupt the repository"), "Use git's own commands.")
 	}
-	w.keep(e.Path, held && (zone != place.Scratch || w.predates(e.Path)))
+	w.keep(e.Path, held && (zone != place.Scratch || !mine))
 }
 
 // nearestDir returns the first directory above path that exists.
@@ -163,7 +163,8 @@ func (w *weigher) move(e action.Effect) {
 	}
 	if moved {
 		// Within one disk a move destroys nothing, and undo can move it back.
-		w.keep(e.From, !sameDisk(e.From, nearestDir(e.Path)) || w.zone(e.Path) != place.Project && zone != place.Scratch)
+		dir := nearestDir(e.Path)
+		w.keep(e.From, !sameDisk(e.From, dir) || w.inDerived(dir) || w.zone(e.Path) != place.Project && zone != place.Scratch)
 	}
 }
 

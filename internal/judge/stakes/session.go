@@ -99,7 +99,7 @@ const clockLag = 20 * time.Millisecond
 // isDerived reports whether path is a directory that a tool can fill again.
 func (w *weigher) isDerived(path string) bool {
 	info, err := os.Lstat(path)
-	return err == nil && info.IsDir() && regenerable.Dir(path)
+	return err == nil && info.IsDir() && regenerable.EvidenceFor(path) != regenerable.None
 }
 
 // inDerived reports whether path is such a directory, or lies in one.

@@ -70,7 +70,10 @@ func (w *weigher) weigh(e action.Effect) {
 	case action.Discard:
 		w.discard(e)
 	case action.Run:
-		w.checkout(e)
+		if w.checkout(e); e.Via == "git config" { // it may be the person's settings for every repository
+			w.keep(w.scene.Home+"/.gitconfig", false)
+			w.keep(w.scene.Home+"/.config/git/config", false)
+		}
 	case action.Reveal:
 		w.reveal(e)
 	case action.Eval:

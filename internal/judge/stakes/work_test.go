@@ -63,6 +63,7 @@ func TestStories(t *testing.T) {
 		"SHA-256":               {"person: rm -rf .git; git init -q --object-format=sha256; git add .; git commit -qm a", "echo more >> README.md", "pass: git checkout README.md"},
 		"tracked, named output": {"person: mkdir -p t/node_modules; echo '{}' > t/package.json; echo a > t/node_modules/a; git add t; git commit -qm t; echo b >> t/node_modules/a", "ask 010: rm -rf t/node_modules"},
 		"a marked cache":        {"person: mkdir env; touch env/pyvenv.cfg env/python", "pass: rm -rf env"},
+		"a clone in a cache":    {"person: mkdir -p env/src; touch env/pyvenv.cfg; git clone -q . env/src/lib", "pass: rm -rf env", "person: git -C env/src/lib commit -qm mine --allow-empty", "ask 010: rm -rf env"},
 		"skip-worktree":         {"person: git update-index --skip-worktree docs/guide.md", "pass: rm -rf docs", "person: echo mine >> docs/guide.md", "ask 010: rm -rf docs"},
 		"a submodule": {
 			submodule, "pass: git submodule update --force", "person: echo mine >> lib/a", "pass: git reset --hard", "pass: git submodule update",

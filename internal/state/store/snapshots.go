@@ -39,6 +39,8 @@ type Saved struct {
 
 	// Asked reports that the call needed a person's yes.
 	Asked bool `json:"asked,omitempty"`
+	// Waited reports that it waited in a prompt of the host's own.
+	Waited bool `json:"waited,omitempty"`
 	// Checks reports that the call was only meant to test or build.
 	Checks bool `json:"checks,omitempty"`
 	// Undoes lists the tokens that an undo undid.

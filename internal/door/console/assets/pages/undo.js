@@ -66,7 +66,8 @@ async function plan(visit) {
     }
     visit.end(); // there is nothing left to plan
     location.hash = link("undo", { dir });
-    const outcome = done.kept ? `All that was destroyed is back, and ${count(done.kept, "guessed step")} left.` : "Undone.";
+    const undone = calls.some((call) => call.outward) ? "Undone on this machine only." : "Undone.";
+    const outcome = done.kept ? `All that was destroyed is back, and ${count(done.kept, "guessed step")} left.` : undone;
     return `${outcome} Undoing ${done.id} reverses this.`;
   }
   /** @type {(title: string, text: string) => Element} */

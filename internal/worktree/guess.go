@@ -97,8 +97,8 @@ func (o *observation) onlyAdds(c change) bool {
 // maxTyped is how many changed files are read for signs of a person's typing.
 const maxTyped = 100
 
-// looksTyped reports whether a change is what a person at work would leave: new words
-// in a file that git tracks, or nothing but new words in any other.
+// looksTyped reports whether a change is what a person at work would leave: new
+// words, in place of none or of committed ones.
 func (o *observation) looksTyped(c change) bool {
 	held, _ := checkoutAround(o.checkouts, c.path())
 	_, unstashed := o.changes[key{Kind: Stashes, Repo: held.Root}]
@@ -106,5 +106,9 @@ func (o *observation) looksTyped(c change) bool {
 		return false
 	}
 	d, ok := o.wordDiff(c)
-	return ok && d.added > 0 && (d.removed == 0 || o.open.Intent.Program && o.indexEntry(c.path()) != "")
+	if !ok || d.added == 0 || d.removed == 0 {
+		return ok && d.added > 0
+	}
+	lost, _ := o.uncommittedLoss(c, d)
+	return o.open.Intent.Program && o.indexEntry(c.path()) != "" && lost == 0
 }

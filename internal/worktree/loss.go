@@ -106,15 +106,27 @@ func (o *observation) destroys(c change) bool {
 	}
 	d, ok := o.wordDiff(c)
 	switch shrank := d.removed > d.added; {
+	case d.generated:
+		return false
 	case !ok, d.removed > d.kept, shrank && (4*d.removed > d.kept || place.Secret(c.path())):
 		return true
-	case d.removed == 0 || o.indexEntry(c.path()) == "":
-		return false
 	}
-	// In a tracked file, only what was not committed could be lost.
+	lost, of := o.uncommittedLoss(c, d)
+	return 2*lost > of
+}
+
+// uncommittedLoss returns how many of a tracked file's uncommitted words a change
+// took away, and how many there were.
+func (o *observation) uncommittedLoss(c change, d wordDiff) (lost, of int) {
+	if d.removed == 0 || o.indexEntry(c.path()) == "" {
+		return 0, 0
+	}
 	committed, err := o.committedWords(c)
+	if err != nil {
+		return 0, 0
+	}
 	uncommitted := d.before.minus(committed)
-	return err == nil && 2*uncommitted.minus(d.after.minus(committed)).count() > uncommitted.count()
+	return uncommitted.minus(d.after.minus(committed)).count(), uncommitted.count()
 }
 
 // committedWords returns the words that the index had for a file before the call.

@@ -202,7 +202,7 @@ func (p *planner) consider(c change) error {
 		return nil
 	}
 	now, err := p.look(c)
-	if err != nil || now.same(c.Before) {
+	if err != nil || now.same(c.Before) || now.Form != absent && c.After.Form == absent && isBookkeeping(c.path()) {
 		return err
 	}
 	s := Step{key: c.key, from: now, to: c.Before, source: p.movedTo[c.path()]}
@@ -225,6 +225,13 @@ func (p *planner) consider(c change) error {
 	}
 	p.steps[c.key] = s
 	return nil
+}
+
+// isBookkeeping reports whether path is a file that git rewrites as it is used. Once
+// a deleted repository is back, the newer one is right.
+func isBookkeeping(path string) bool {
+	_, inner, _ := strings.Cut(path, "/.git/")
+	return inner == "index" || inner == "FETCH_HEAD" || strings.HasPrefix(inner, "logs/refs/remotes/") || strings.HasPrefix(inner, "refs/remotes/")
 }
 
 // look returns what the thing of a change holds now.

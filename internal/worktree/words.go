@@ -36,10 +36,15 @@ func (w words) count() (total int) {
 	return total
 }
 
+// maxHeader is how far into a file its generator's mark is looked for.
+const maxHeader = 512
+
 // A wordDiff compares two versions of a file.
 type wordDiff struct {
 	before, after        words
 	kept, removed, added int
+	// generated reports that the old version says that a tool wrote it.
+	generated bool
 }
 
 // wordDiff compares the beginnings of a file's two versions, if both can be read.
@@ -56,6 +61,8 @@ func (o *observation) wordDiff(c change) (d wordDiff, ok bool) {
 	after, err := io.ReadAll(io.LimitReader(f, maxCompared))
 	d.before, d.after = wordsOf(before), wordsOf(after)
 	d.removed, d.added = d.before.minus(d.after).count(), d.after.minus(d.before).count()
+	header := before[:min(len(before), maxHeader)]
+	d.generated = bytes.Contains(header, []byte("@generated")) || bytes.Contains(header, []byte("generated")) && bytes.Contains(header, []byte("DO NOT EDIT"))
 	d.kept = d.before.count() - d.removed
 	return d, err == nil
 }

@@ -113,6 +113,8 @@ func verbsOf(word string) []verb {
 		return passwdVerbs
 	case "user":
 		return userVerbs
+	case "config":
+		return configVerbs
 	case "htpasswd":
 		return htpasswdVerbs
 	}
@@ -127,6 +129,7 @@ var (
 	setVerbs      = []verb{{2, []string{"secret ", "secrets "}}, {4, []string{"mc alias "}}}
 	passwdVerbs   = []verb{{1, []string{"openssl "}}}
 	userVerbs     = []verb{{2, []string{"net "}}}
+	configVerbs   = []verb{{3, []string{"poetry "}}}
 	htpasswdVerbs = []verb{{operand: 2}, {operand: 3}}
 )
 
@@ -225,10 +228,31 @@ func readsSecret(command string) bool {
 // restOfLine returns the pipeline from i on.
 func restOfLine(s string, i int) string {
 	rest := s[i:min(len(s), i+maxCommand)]
-	if n := strings.IndexAny(rest, "\n;&"); n >= 0 {
-		return rest[:n]
+	for n := range len(rest) {
+		if c := rest[n]; c == ';' || c == '&' || c == '\n' && !continues(rest[:n]) {
+			return rest[:n]
+		}
 	}
 	return rest
+}
+
+// continues reports whether a command goes on after a line that ends like this one.
+func continues(line string) bool {
+	line = strings.TrimRight(line, " \t\r")
+	return strings.HasSuffix(line, "|") || strings.HasSuffix(line, `\`)
+}
+
+// oracleLogin finds the password in the user/password@database that follows i.
+func (f *finder) oracleLogin(i int) {
+	for a := range arguments(f.text, i) {
+		login, _, _ := strings.Cut(a.text(f.text), "@")
+		if user, password, ok := strings.Cut(login, "/"); ok && !a.isFlag(f.text) {
+			if user != "" && !fileName(password) {
+				f.add(userPassword(user, password, a.start))
+			}
+			return
+		}
+	}
 }
 
 // echoed finds what the echo or printf that ends at i hands to a reader of secrets.

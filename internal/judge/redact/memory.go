@@ -39,6 +39,10 @@ func (m *Memory) learn(s string, found []Span) []string {
 		if user := letter.after(secret, 0); at(secret, user) == ':' {
 			secret = secret[user+1:]
 		}
+		// Stores of secrets also hold settings, such as a region, which later commands name.
+		if (lower | digit | joiner | dot | padding).all(secret) && !alnum.all(secret) && !random(secret) && !mentions(commandBefore(s, span.Start), "pass", "pw") {
+			continue
+		}
 		if len(secret) >= minPassword && (mixed(secret) || random(secret) || hasSymbol(secret)) && !slices.Contains(m.secrets, secret) {
 			m.secrets = slices.Concat(m.secrets[max(0, len(m.secrets)+1-maxRemembered):], []string{strings.Clone(secret)})
 		}

@@ -38,6 +38,15 @@ func personal(s string) string { return mask(s, merge(numbers(s, ibans(s, emails
 // Secrets replaces each secret with [secret], and leaves personal data.
 func Secrets(s string) string { return mask(s, FindSecrets(s)) }
 
+// SecretsOf masks in s, which repeats some of a command's words, what is a secret in that command.
+func SecretsOf(command, s string) string {
+	var found []Span
+	for _, span := range FindSecrets(command) {
+		found = occurrences(s, command[span.Start:span.End], found)
+	}
+	return mask(s, merge(found))
+}
+
 // HasSecret reports whether s holds a secret.
 func HasSecret(s string) bool { return len(FindSecrets(s)) > 0 }
 
@@ -53,6 +62,14 @@ type finder struct {
 }
 
 func find(s string, forStorage bool) []Span {
+	found := findAsWritten(s, forStorage)
+	if forStorage {
+		found = merge(append(found, secretVariables(s)...))
+	}
+	return found
+}
+
+func findAsWritten(s string, forStorage bool) []Span {
 	f := finder{text: s, forStorage: forStorage}
 	f.found = assignments(s, gitleaks(s, privateKeys(s, tokens(s, nil))))
 	f.flags()

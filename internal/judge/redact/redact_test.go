@@ -87,6 +87,7 @@ func TestShapes(t *testing.T) {
 		begin + `\n` + line + `\nQQ==\n` + end:                       begin + `\n[secret]\n` + end,
 		begin + "\r\n" + line + "\r\n" + line + "\r\n(cut)":          begin + "\r\n[secret]\r\n(cut)",
 		"a " + "eyJ" + line + ".eyJ" + line + "." + line + " b":      "a [secret] b",
+		"./mail re_" + line[:8] + "_" + line[8:32]:                   "./mail [secret]",
 		"/bot" + "123456789:AA" + generate(alnum, 33, 1) + "/update": "/bot[secret]/update",
 	} {
 		if got := Secrets(text); got != want {

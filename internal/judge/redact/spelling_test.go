@@ -60,7 +60,10 @@ func TestMemory(t *testing.T) {
 	var m Memory
 	password := "otter" + "77"
 	m.Text("the password is " + password + " and the other password is swordfish")
+	m.Text("gh secret set ZONE --body ap-south-2; DB_PASSWORD=heron-41 ./run")
 	for text, want := range map[string]string{
+		"./deploy ap-south-2":      "./deploy ap-south-2",
+		"./connect heron-41":       "./connect [secret]",
 		"./connect db " + password: "./connect db [secret]",
 		"/srv/" + password:         "/srv/" + password,
 		"grep swordfish menu":      "grep swordfish menu",

@@ -58,6 +58,7 @@ var formats = []format{
 	{"New Relic key", []string{"NRAK-", "NRII-"}, alnum, 27, 0},
 	{"Atlassian token", []string{"ATATT3", "ATCTT3"}, base64, 40, 0},
 	{"Notion token", []string{"ntn_", "secret_"}, alnum, 43, 50},
+	{"Resend key", []string{"re_"}, word, 33, 33},
 	{"Figma token", []string{"figd_"}, word, 36, 0},
 }
 

@@ -6,6 +6,7 @@ var endings = func() (marked [1 << 15]bool) {
 	for _, announcer := range []string{
 		"password", "passwd", "passphrase", "pass", "psk", "token", "secret", "key", "auth", "credential", "credentials", "pat", "cookie", "identified",
 		"echo", "printf", "yes", "Bearer", "login", "unseal", "set", "put", "patch", "write", "user", "hash", "string",
+		"config", "sqlplus", "sqlldr", "expdp", "impdp",
 	} {
 		marked[pair(announcer, len(announcer)-3)<<5|int(announcer[len(announcer)-1]&31)] = true
 	}
@@ -56,6 +57,8 @@ func (f *finder) word(start, end int) int {
 	switch name {
 	case "echo", "printf", "yes":
 		f.echoed(end)
+	case "sqlplus", "sqlldr", "expdp", "impdp":
+		f.oracleLogin(end)
 	case "Bearer":
 		from := blank.after(s, end)
 		if to := (base64 | dot).after(s, from); scrambled(s[from:to]) {

@@ -33,6 +33,8 @@ func TestNoSpellingOfASecretIsKept(t *testing.T) {
 		call := object{"tool_name": "Bash", "tool_input": object{"command": command}, "tool_use_id": "1"}
 		a.send("PreToolUse", call)
 		a.done(reply{call: call}, "")
+		call["tool_use_id"] = "2"
+		a.send("PreToolUse", call) // if it asks, the ask stays open
 	}
 	each("commands.txt", run)
 	each("prose.txt", func(a *agent, text string) {

@@ -12,6 +12,10 @@ type Outgoing struct {
 	Remote string
 	// Branch is the branch that is checked out by then, if that is known.
 	Branch string
+	// Head is the revision that the call has last checked out, if any.
+	Head string
+	// Guessed reports that a revision cannot be known, so that every branch stands in for it.
+	Guessed bool
 	// Sources are what is pushed: revisions, or options of git rev-list such as
 	// "--tags". Without any, git's settings decide.
 	Sources []string
@@ -34,7 +38,16 @@ type IndexStep struct {
 	// Only commits nothing but the step before, and Amend replaces the latest commit.
 	Only, Amend bool
 	// Message is a commit's.
-	Message string
+	Message Written
+	// Revision is what a Restore takes the files from. Without one it takes Patched,
+	// the lines that a patch adds, by absolute path.
+	Revision string
+	Patched  map[string]string
+	// Stash reports that Revision is a stash, and Staged that the files go into the index too.
+	Stash, Staged bool
+	// IfClean reports that the call has stashed before, so that an older stash is
+	// taken only if there was nothing to save.
+	IfClean bool
 	// Written holds the files that the call has changed by then, by absolute path.
 	Written map[string]Written
 }
@@ -47,11 +60,13 @@ const (
 	Stage IndexOp = iota + 1
 	Unstage
 	CommitIndex
+	Restore
 )
 
-// Written is what a call leaves in a file: the content of Source, and then Text.
+// Written is what a call leaves in a file: the content of Source, a file, or of
+// Object, which git has, and then Text.
 type Written struct {
-	Source, Text string
+	Source, Object, Text string
 	// Secret names a variable or a file of secrets whose value goes into it.
 	Secret string
 	// Gone reports that the file, or the directory, is no longer there.

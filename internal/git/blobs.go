@@ -16,6 +16,15 @@ import (
 // contents of those that the repository holds. A blob of more than limit bytes
 // comes without contents. The contents are valid only during the call.
 func (r *Repo) ReadBlobs(ctx context.Context, ids []string, limit int, each func(i, size int, data []byte)) error {
+	return r.readBlobs(ctx, ids, limit, 0, each)
+}
+
+// ReadBlobStarts is [Repo.ReadBlobs], but a larger blob comes with its first limit bytes.
+func (r *Repo) ReadBlobStarts(ctx context.Context, ids []string, limit int, each func(i, size int, data []byte)) error {
+	return r.readBlobs(ctx, ids, limit, limit, each)
+}
+
+func (r *Repo) readBlobs(ctx context.Context, ids []string, limit, start int, each func(i, size int, data []byte)) error {
 	running, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var complaint bytes.Buffer
@@ -29,14 +38,14 @@ func (r *Repo) ReadBlobs(ctx context.Context, ids []string, limit int, each func
 	if err := cmd.Start(); err != nil {
 		return failure(ctx, cmd, "cat-file", "", err)
 	}
-	if err = readBatch(bufio.NewReaderSize(out, 64<<10), len(ids), limit, each); err != nil {
+	if err = readBatch(bufio.NewReaderSize(out, 64<<10), len(ids), limit, start, each); err != nil {
 		cancel()
 	}
 	err = errors.Join(err, cmd.Wait())
 	return failure(ctx, cmd, "cat-file", complaint.String(), err)
 }
 
-func readBatch(out *bufio.Reader, n, limit int, each func(i, size int, data []byte)) error {
+func readBatch(out *bufio.Reader, n, limit, start int, each func(i, size int, data []byte)) error {
 	var data []byte
 	for i := range n {
 		header, err := out.ReadString('\n')
@@ -53,7 +62,7 @@ func readBatch(out *bufio.Reader, n, limit int, each func(i, size int, data []by
 		}
 		kept := size
 		if size > limit {
-			kept = 0
+			kept = start
 		}
 		data = append(data[:0], make([]byte, kept)...)
 		if _, err := io.ReadFull(out, data); err != nil {

@@ -47,11 +47,30 @@ func guardCheckout(sh *shell, r gitcmd.Reading) {
 			if u.Submodules != inSubmodule || !pathspecsCover(sh, u.Paths, c.File) {
 				continue
 			}
-			if c.Update = u.Update; !known(strings.Join(u.Revs, "")) {
+			if c.Update = afterReset(u.Update, sh.repoAt(c.Root).reset); !known(strings.Join(c.Revs, "")) {
 				c.Update = git.Update{Kind: git.Unknown}
 			}
 			sh.emit(action.Effect{Op: action.Run, Via: r.Name, Target: r.Name, Checkout: new(c)})
 		}
+	}
+}
+
+// afterReset returns what an update does once the call has moved HEAD and the index to a revision.
+func afterReset(u git.Update, revision string) git.Update {
+	fromHead := u.Kind == git.Overwrite && (len(u.Revs) == 0 || u.Revs[0] == "HEAD")
+	if revision != "" && (fromHead || u.Kind == git.Unstage || u.Kind == git.RemoveUntracked) {
+		return git.Update{Kind: git.Overwrite, Revs: []string{revision}}
+	}
+	return u
+}
+
+// guardForgeCheckout is guardCheckout for a forge's program that fetches a branch and checks it out.
+func guardForgeCheckout(sh *shell, name string) {
+	switch name {
+	case "gh pr checkout", "gh pr co", "gh repo sync", "glab mr checkout", "tea pr checkout", "tea pulls checkout":
+		r := gitcmd.Reading{Updates: []gitcmd.Update{{}}}
+		r.Name = name
+		guardCheckout(sh, r)
 	}
 }
 

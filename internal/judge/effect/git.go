@@ -22,6 +22,10 @@ type repo struct {
 	main string
 	// stashed reports that the changes to tracked files are in a new stash.
 	stashed bool
+	// previous is the revision that it had checked out before the latest.
+	previous string
+	// reset is the revision that it has moved HEAD to without touching the files.
+	reset string
 	// rules is the revision whose ignore files it has put in place, if any.
 	rules string
 	// applied is the stash that it has just copied into the worktree.
@@ -48,6 +52,7 @@ func (sh *shell) git(args []string, input string) string {
 		}
 		sub.gitEffect(e, state)
 	}
+	stashed := state.stashed
 	sub.remember(r, args, state)
 	if !known(r.Name) && !sh.guessed {
 		sub.emit(action.Effect{Op: action.Eval, Unresolved: true, What: program.UnknownSubcommand})
@@ -61,10 +66,13 @@ func (sh *shell) git(args []string, input string) string {
 			sub.gitEffect(action.Effect{Op: action.Discard, How: action.Unstaged, Path: gitcmd.Top}, state)
 		}
 		guardPatch(sub, r, sh.filled(text))
-		sub.patch(sh.filled(text))
+		if sub.patch(sh.filled(text)); !r.Reverses && len(r.IndexPatches) == 0 {
+			sub.followPatch(text, false)
+		}
 	}
 	output := sub.perform(r.Reading, args[:min(len(args), 2)], input)
-	sub.followIndex(r)
+	sub.followIndex(r, input, stashed)
+	sub.notePrinted(output, r.Printed)
 	return sub.gitOutput(r, args, output)
 }
 

@@ -22,6 +22,8 @@ type hole struct {
 	choices []string
 	// files is the list of files that it is one or all of.
 	files *listing
+	// revisions are those that git has printed it from.
+	revisions []string
 }
 
 // A taint says where a hole's text comes from, if that matters.

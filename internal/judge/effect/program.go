@@ -10,6 +10,7 @@ import (
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/judge/effect/place"
 	"github.com/belay-dev/belay/internal/judge/effect/program"
+	"github.com/belay-dev/belay/internal/judge/redact"
 )
 
 // perform follows a command that the tables describe, and returns what it prints.
@@ -27,6 +28,7 @@ func (sh *shell) perform(r program.Reading, args []string, input string) string 
 	// The command's own effect comes last, since its exit status is that of the whole.
 	var output string
 	output, r.Effects = sh.recipes(r, args)
+	guardForgeCheckout(sh, r.Name)
 	sh.emitAll(r, args, sent)
 
 	for _, in := range r.Inner {
@@ -222,6 +224,25 @@ func (sh *shell) emitAll(r program.Reading, args []string, sent string) {
 		default:
 			e.Secret = sh.inArguments(args, e.Target, false)
 		}
+		// This target is the command's operands, without the options that mark one as a secret.
+		if e.Op == action.Deploy {
+			e.Target = redact.SecretsOf(quotedCommand(args), e.Target)
+		}
 		sh.emit(e)
 	}
+}
+
+// quotedCommand returns a command's words as one might type them, less those that are not known.
+func quotedCommand(args []string) string {
+	var command strings.Builder
+	for _, arg := range args {
+		switch {
+		case !known(arg):
+			arg = "$_"
+		case strings.ContainsAny(arg, " ;&|<>(),") && !strings.Contains(arg, "'"):
+			arg = "'" + arg + "'"
+		}
+		command.WriteString(arg + " ")
+	}
+	return command.String()
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/belay-dev/belay/internal/git"
 	"github.com/belay-dev/belay/internal/judge/effect/disk"
 	"github.com/belay-dev/belay/internal/judge/effect/gitcmd"
+	"github.com/belay-dev/belay/internal/judge/effect/patch"
 	"github.com/belay-dev/belay/internal/judge/effect/place"
 )
 
@@ -43,7 +44,8 @@ func (w *walker) worktreeAt(root string) *action.Outgoing {
 }
 
 // followIndex notes what a git command adds to the commits that a later push sends.
-func (sh *shell) followIndex(r gitcmd.Reading) {
+// stashed reports that the call has made a stash before.
+func (sh *shell) followIndex(r gitcmd.Reading, input string, stashed bool) {
 	if !sh.local() {
 		return
 	}
@@ -53,17 +55,21 @@ func (sh *shell) followIndex(r gitcmd.Reading) {
 			sh.worktreeAt(root).New = true
 		}
 	}
-	if len(r.Steps)+len(r.Merged) == 0 {
+	for _, name := range r.IndexPatches {
+		sh.followPatch(sh.fileOrInput(name, input), true)
+	}
+	if len(r.Steps)+len(r.Merged) == 0 && r.Head == "" {
 		return
 	}
 	state := sh.unpushed()
-	for _, revision := range r.Merged {
-		if known(revision) {
-			state.Merged = append(state.Merged, revision)
-		}
-	}
+	sh.followHead(r, state)
 	for _, step := range r.Steps {
-		step.Dir, step.Message = sh.dir, sh.labelled(step.Message)
+		step.Dir, step.IfClean = sh.dir, stashed && step.Revision == "stash"
+		step.Message = sh.written(step.Message.Text + sh.fileOrInput(step.Message.Source, input))
+		if !known(step.Revision) {
+			sh.bringsIn(state, step.Revision, true)
+			continue
+		}
 		if slices.ContainsFunc(step.Pathspecs, func(spec string) bool { return !known(spec) }) {
 			if step.Op == action.Unstage {
 				continue
@@ -72,11 +78,103 @@ func (sh *shell) followIndex(r gitcmd.Reading) {
 		} else if step.Force {
 			sh.forcesSecret(step.Pathspecs, state.Root)
 		}
-		if step.Op == action.Stage {
+		if step.Op == action.Stage || step.Op == action.Restore {
 			step.Written = sh.writtenUnder(state.Root)
 		}
 		state.Steps = append(state.Steps, step)
 	}
+}
+
+// followHead notes which commits a git command checks out, or brings into a branch.
+func (sh *shell) followHead(r gitcmd.Reading, state *action.Outgoing) {
+	repo := sh.repoAt(state.Root)
+	repo.reset = cmp.Or(r.Reset, repo.reset)
+	named := func(revision string) string {
+		if revision == "-" || revision == "@{-1}" {
+			return cmp.Or(repo.previous, "@{-1}")
+		}
+		return revision
+	}
+	for _, revision := range r.Merged {
+		// The base of a reset or a rebase is mostly computed, and then an ancestor.
+		sh.bringsIn(state, named(revision), r.Name == "git merge" || r.Name == "git cherry-pick")
+	}
+	if r.Head == "" {
+		return
+	}
+	head := named(r.Head)
+	repo.previous, state.Branch = cmp.Or(state.Head, "HEAD"), r.Branch
+	if !known(head) {
+		sh.bringsIn(state, head, true)
+	} else if r.Head != "HEAD" {
+		state.Head = head
+	}
+}
+
+// bringsIn adds a revision to what is pushed. With guess, one that cannot be known may be any branch.
+func (sh *shell) bringsIn(state *action.Outgoing, revision string, guess bool) {
+	switch printed := sh.revisionsIn(revision); {
+	case known(revision):
+		state.Merged = append(state.Merged, revision)
+	case len(printed) > 0:
+		state.Merged = append(state.Merged, printed...)
+	case guess:
+		state.Guessed = true
+	}
+}
+
+// followPatch notes the lines that a patch adds to the worktree or, if staged, to the index.
+func (sh *shell) followPatch(text string, staged bool) {
+	if !sh.local() {
+		return
+	}
+	state := sh.unpushed()
+	step := action.IndexStep{Op: action.Restore, Staged: staged, Patched: map[string]string{}, Written: sh.writtenUnder(state.Root)}
+	for _, c := range patch.Read(sh.filled(text)) {
+		for _, e := range c.Edits {
+			if c.New != "" {
+				step.Patched[sh.resolve(c.New, false)] += sh.labelled(e.New) + "\n"
+			}
+		}
+	}
+	state.Steps, state.Merged = append(state.Steps, step), append(state.Merged, sh.revisionsIn(text)...)
+}
+
+// fileOrInput returns the content of the file that an option names, if it names one.
+func (sh *shell) fileOrInput(name, input string) string {
+	switch name {
+	case "":
+		return ""
+	case "-", "/dev/stdin":
+		return input
+	}
+	return sh.content(sh.resolve(name, true), sh.resolve(name, false), false)
+}
+
+// notePrinted marks git's output with the revisions that it names or comes from.
+func (sh *shell) notePrinted(output string, revisions []string) {
+	if len(revisions) == 0 || !sh.local() || !known(strings.Join(revisions, "")) {
+		return
+	}
+	if slices.Equal(revisions, []string{"HEAD"}) { // the call may switch before it uses the name
+		revisions = []string{cmp.Or(sh.currentBranch(), "HEAD")}
+	}
+	sh.replace(output, func(mark string, h *hole) string {
+		h.revisions = revisions
+		return mark
+	})
+}
+
+func (sh *shell) revisionsIn(text string) (revisions []string) {
+	sh.replace(text, func(mark string, h *hole) string {
+		revisions = append(revisions, h.revisions...)
+		return mark
+	})
+	return revisions
+}
+
+func (sh *shell) currentBranch() string {
+	return cmp.Or(sh.unpushed().Branch, gitView{sh}.Branch(""))
 }
 
 // forcesSecret notes a file of secrets that is added although git may be told to ignore it.
@@ -112,7 +210,7 @@ func (sh *shell) forcesSecret(pathspecs []string, root string) {
 
 // writtenUnder returns what the call has left in the files under root.
 func (sh *shell) writtenUnder(root string) map[string]action.Written {
-	written := map[string]action.Written{}
+	written, replaced := map[string]action.Written{}, map[string]bool{}
 	sh.spend(len(sh.effects) / 16)
 	for _, e := range sh.effects {
 		if e.Op != action.Write && e.Op != action.Move && e.Op != action.Delete {
@@ -123,10 +221,19 @@ func (sh *shell) writtenUnder(root string) map[string]action.Written {
 				sh.noteWritten(file, written)
 			}
 		}
+		if e.How != action.Append && e.How != action.InPlace {
+			replaced[e.Path], replaced[e.From] = true, true
+		}
 		// What an editor puts in a file is not worked out, but can only come from the command.
 		if w, ok := written[e.Path]; ok && e.How == action.InPlace && !strings.HasSuffix(w.Text, sh.call.Command) && filepath.Base(e.Path) != ".gitignore" {
 			w.Text += "\n" + sh.call.Command
 			written[e.Path] = w
+		}
+	}
+	for file, w := range written {
+		if !replaced[file] && w.Source == "" && !w.Gone { // git may have put the file there first
+			w.Source = file
+			written[file] = w
 		}
 	}
 	return written
@@ -143,14 +250,26 @@ func (sh *shell) noteWritten(file string, written map[string]action.Written) {
 			}
 		}
 	case entry.Kind == disk.File:
-		w := action.Written{Source: entry.Source, Text: sh.labelled(sh.filled(entry.Text))}
-		if h := sh.tainted(entry.Text, secret|credential); h != nil {
-			w.Secret = h.label
-		}
+		w := sh.written(entry.Text)
+		w.Source = entry.Source
 		written[file] = w
 	case entry.Kind != disk.Dir:
 		written[file] = action.Written{Gone: true}
 	}
+}
+
+// written returns what can be searched of a text that the call puts together.
+func (sh *shell) written(text string) action.Written {
+	w := action.Written{Text: sh.labelled(sh.filled(text))}
+	if h := sh.tainted(text, secret|credential); h != nil {
+		w.Secret = h.label
+	}
+	for _, revision := range sh.revisionsIn(text) {
+		if strings.Contains(revision, ":") && !strings.Contains(revision, "\n") {
+			w.Object = revision
+		}
+	}
+	return w
 }
 
 // outgoing completes what a command says of a push with what the call has done before.
@@ -167,18 +286,18 @@ func (sh *shell) outgoing(push action.Outgoing, gitDir string) *action.Outgoing 
 	if out.GitDir = gitDir; !known(gitDir) {
 		out.Root, out.GitDir = "", ""
 	}
-	out.Remote, out.Branch = push.Remote, gitView{sh}.Branch("")
+	out.Remote, out.Branch = push.Remote, sh.currentBranch()
 	if state := sh.repos[sh.dir]; state != nil {
 		out.Remote = cmp.Or(state.remotes[cmp.Or(out.Remote, "origin")], out.Remote)
 	}
 	out.Remote = sh.labelled(out.Remote)
 	for _, source := range push.Sources {
-		switch label := sh.labelled(source); {
+		switch printed := sh.revisionsIn(source); {
 		case known(source):
-		case strings.Contains(label, "--show-current"), strings.Contains(label, "HEAD"):
-			source = "HEAD"
-		default:
-			source = "--branches"
+		case len(printed) == 1:
+			source = printed[0]
+		case source != out.Branch:
+			source, out.Guessed = "HEAD", true
 		}
 		out.Sources = append(out.Sources, source)
 	}

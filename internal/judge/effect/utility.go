@@ -28,6 +28,7 @@ func (sh *shell) utility(name string, args []string, input string) (output strin
 	case "patch":
 		if len(operands(args)) == 0 && !slices.Contains(args, "--dry-run") {
 			sh.patch(sh.filled(input))
+			sh.followPatch(input, false)
 		}
 	case "go":
 		return sh.goDir(args)

@@ -42,17 +42,17 @@ func (c *checker) committed() ([]change, error) {
 
 // tips returns arguments of git rev-list for what is pushed.
 func (c *checker) tips(sources []string) (tips []string, err error) {
-	current := "HEAD"
-	if c.out.Branch != "" {
-		current = "refs/heads/" + c.out.Branch
+	if c.out.Guessed {
+		tips = append(tips, "--branches")
 	}
-	var names []string
+	names := []string{"HEAD", cmp.Or(c.out.Head, "HEAD")}
+	var current bool
 	for _, source := range sources {
 		switch {
 		case strings.HasPrefix(source, "--"):
 			tips = append(tips, source)
-		case source == "HEAD", source == "@":
-			names = append(names, current)
+		case source == "HEAD", source == "@", source == c.out.Branch:
+			current = true
 		default:
 			names = append(names, source)
 		}
@@ -61,20 +61,19 @@ func (c *checker) tips(sources []string) (tips []string, err error) {
 	for _, revision := range c.out.Merged {
 		names = append(names, revision[strings.LastIndex(revision, "..")+1:]) // of a range, its end
 	}
-	ids, err := c.resolve(append(names, "HEAD"))
+	ids, err := c.resolve(names)
 	if err != nil {
 		return nil, err
 	}
-	for i := range names {
-		// A branch or a tag that is not there yet is one that the call makes at HEAD.
-		if i < pushed && ids[i] == "" {
-			ids[i] = ids[len(names)]
-		}
-		if ids[i] != "" {
-			tips = append(tips, ids[i])
-		}
+	first, last := ids[0], cmp.Or(ids[1], ids[0])
+	if current {
+		tips = append(tips, last)
 	}
-	return tips, nil
+	// A branch or a tag that is not there yet is one that the call makes at HEAD.
+	if slices.Contains(ids[2:pushed], "") {
+		tips = append(tips, first, last)
+	}
+	return slices.DeleteFunc(append(tips, ids[2:]...), func(id string) bool { return id == "" }), nil
 }
 
 // resolve returns the id of each revision, or "" for one that does not exist.

@@ -2,6 +2,7 @@ package push
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -53,8 +54,10 @@ func (c *checker) scan(changes []change) (suspects []suspect, err error) {
 	var stored []change
 	var ids []string
 	for _, ch := range changes {
+		if id := cmp.Or(ch.object, ch.written.Object); id != "" {
+			stored, ids = append(stored, ch), append(ids, id)
+		}
 		if ch.object != "" {
-			stored, ids = append(stored, ch), append(ids, ch.object)
 			continue
 		}
 		if c.ctx.Err() != nil {
@@ -68,11 +71,10 @@ func (c *checker) scan(changes []change) (suspects []suspect, err error) {
 	if len(ids) == 0 {
 		return suspects, err
 	}
-	batchErr := c.repo.ReadBlobs(c.ctx, ids, maxFile, func(i, size int, data []byte) {
-		if size > maxFile && err == nil {
-			err = tooLarge(stored[i].path)
-		}
-		if c.ctx.Err() == nil {
+	batchErr := c.repo.ReadBlobStarts(c.ctx, ids, maxFile, func(i, size int, data []byte) {
+		if size > maxFile && !isBinary(data) {
+			err = cmp.Or(err, tooLarge(stored[i].path))
+		} else if c.ctx.Err() == nil {
 			look(stored[i], text(data))
 		}
 	})
@@ -91,7 +93,7 @@ func read(w action.Written) (string, error) {
 	}
 	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, sniffed))
-	if err == nil && text(data) != binary {
+	if err == nil && !isBinary(data) {
 		var rest []byte
 		rest, err = io.ReadAll(io.LimitReader(f, maxFile))
 		if data = append(data, rest...); len(data) > maxFile {
@@ -104,28 +106,38 @@ func read(w action.Written) (string, error) {
 const (
 	// sniffed is how far git itself looks for a zero byte, to call a file binary.
 	sniffed = 8000
-	// binary stands for the content of such a file.
-	binary = "\x00"
+	// zipStart begins a zip archive, and stands for its content.
+	zipStart = "PK\x03\x04"
 )
+
+func isUTF16(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
+}
+
+func isBinary(data []byte) bool {
+	return !isUTF16(data) && bytes.IndexByte(data[:min(len(data), sniffed)], 0) >= 0
+}
 
 // text returns a file's content as it is searched. Secrets are ASCII, so UTF-16
 // needs only its zero bytes dropped.
 func text(data []byte) string {
 	switch {
-	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")):
+	case isUTF16(data):
 		return string(bytes.ReplaceAll(data[2:], []byte{0}, nil))
-	case bytes.IndexByte(data[:min(len(data), sniffed)], 0) >= 0:
-		return binary
+	case isBinary(data) && bytes.HasPrefix(data, []byte(zipStart)):
+		return zipStart
+	case isBinary(data):
+		return "\x00"
 	}
 	return string(bytes.TrimPrefix(data, []byte("\ufeff")))
 }
 
-// ignored returns the files that may be new, and that git is told to ignore.
+// ignored returns the files that may be new and private, and that git is told to ignore.
 func (c *checker) ignored(changes []change) (suspects []suspect, err error) {
 	var input bytes.Buffer
 	added := map[string]change{}
 	for _, ch := range changes {
-		if ch.path != "" && !meantToShare(ch.path) && (ch.forced || ch.object != "" && len(ch.before) == 0) {
+		if ch.path != "" && mayBePrivate(ch.path) && (ch.forced || ch.object != "" && len(ch.before) == 0) {
 			added[ch.path] = ch
 			input.WriteString("./" + ch.path + "\x00")
 		}

@@ -40,7 +40,12 @@ func (c *checker) planned() (changes []change, amended amendment, err error) {
 	var unstaged []action.IndexStep
 	for _, step := range c.out.Steps {
 		switch step.Op {
+		case action.Restore:
+			if err := c.restore(step, index); err != nil {
+				return changes, amended, err
+			}
 		case action.Stage:
+			step.Written = c.withRestored(step.Written)
 			if latest, err = c.stage(step, index); err != nil {
 				return changes, amended, err
 			}
@@ -58,7 +63,7 @@ func (c *checker) planned() (changes []change, amended amendment, err error) {
 					return nil, amendment{}, err
 				}
 			}
-			changes = append(changes, change{written: action.Written{Text: step.Message}})
+			changes = append(changes, change{written: step.Message})
 			for _, file := range slices.Sorted(maps.Keys(taken)) {
 				if ch := taken[file]; !ch.written.Gone {
 					if amended.restaged[file] {
@@ -117,13 +122,18 @@ func (c *checker) stage(step action.IndexStep, index map[string]change) (map[str
 	}
 	changes := map[string]change{}
 	for _, file := range slices.Concat(onDisk, written) {
-		ch := change{path: file, written: contentOf(filepath.Join(c.out.Root, file), step.Written), forced: step.Force || index[file].forced}
-		if !strings.Contains(file, "\n") {
-			ch.before = []string{"HEAD:" + file}
-		}
-		changes[file] = ch
+		changes[file] = newVersion(file, contentOf(filepath.Join(c.out.Root, file), step.Written), step.Force || index[file].forced)
 	}
 	return changes, nil
+}
+
+// newVersion returns the change that gives a file this content.
+func newVersion(file string, content action.Written, forced bool) change {
+	ch := change{path: file, written: content, forced: forced}
+	if !strings.Contains(file, "\n") {
+		ch.before = []string{"HEAD:" + file}
+	}
+	return ch
 }
 
 // contentOf returns what a file holds after the call's writes.
@@ -141,17 +151,9 @@ func contentOf(file string, written map[string]action.Written) action.Written {
 
 // list has git name the files in a worktree that a step takes. which picks among the tracked ones.
 func (c *checker) list(step action.IndexStep, worktree, which string) ([]string, error) {
-	dir, specs := filepath.Join(worktree, strings.TrimPrefix(step.Dir, c.out.Root)), slices.Clone(step.Pathspecs)
+	dir := filepath.Join(worktree, strings.TrimPrefix(step.Dir, c.out.Root))
 	if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) {
 		return nil, nil
-	}
-	for i, spec := range specs {
-		if filepath.IsAbs(spec) {
-			specs[i] = ":/" + strings.TrimPrefix(strings.TrimPrefix(realPath(spec), c.out.Root), "/")
-		}
-	}
-	if len(specs) == 0 {
-		specs = []string{":/"}
 	}
 	args := []string{"-C", dir, "ls-files", "-z", "--full-name", which}
 	if !step.Tracked {
@@ -168,8 +170,23 @@ func (c *checker) list(step action.IndexStep, worktree, which string) ([]string,
 		}
 		repo = repo.With("GIT_DIR="+strings.TrimSuffix(string(gitDir), "\n"), "GIT_WORK_TREE="+worktree)
 	}
-	out, err := repo.Run(c.ctx, slices.Concat(args, []string{"--"}, specs)...)
+	out, err := repo.Run(c.ctx, append(args, c.pathspecs(step)...)...)
 	return names(out), err
+}
+
+// pathspecs returns the last arguments of a git command that takes a step's files.
+func (c *checker) pathspecs(step action.IndexStep) []string {
+	if len(step.Pathspecs) == 0 {
+		return []string{"--", ":/"}
+	}
+	specs := []string{"--"}
+	for _, spec := range step.Pathspecs {
+		if filepath.IsAbs(spec) {
+			spec = ":/" + strings.TrimPrefix(strings.TrimPrefix(realPath(spec), c.out.Root), "/")
+		}
+		specs = append(specs, spec)
+	}
+	return specs
 }
 
 // listWritten names the files that a step takes among those that the call writes. So

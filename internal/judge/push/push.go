@@ -58,6 +58,8 @@ type checker struct {
 	temp string
 	// had are the options of git rev-list that name what the remote has.
 	had []string
+	// restored is by absolute path.
+	restored map[string]restoredFile
 }
 
 // Check returns the leaks in a push, newest first. With an error, part of the push
@@ -69,7 +71,7 @@ func Check(ctx context.Context, out *action.Outgoing, home string) ([]Leak, erro
 	if _, found := git.Find(out.Root); !found && !out.New && out.GitDir == "" {
 		return nil, nil // git will refuse
 	}
-	c := checker{ctx: ctx, out: out}
+	c := checker{ctx: ctx, out: out, restored: map[string]restoredFile{}}
 	defer func() { _ = os.RemoveAll(c.temp) }()
 	if err := c.open(home); err != nil {
 		return nil, err

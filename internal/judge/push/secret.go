@@ -2,6 +2,7 @@ package push
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ func leaksIn(ch change, content string) (leaks []Leak) {
 	if ch.written.Secret != "" {
 		add("the value of "+ch.written.Secret, "")
 	}
-	secretFile := ch.path != "" && place.Secret("/"+ch.path) && !inTests(ch.path)
+	secretFile := ch.path != "" && place.Secret("/"+ch.path) && !inTests(ch.path) && !onlyNamedLikeAKey(ch.path, content)
 	for _, span := range redact.FindSecrets(content) {
 		if worthAsking(span, content, ch.path, secretFile) {
 			add(span.Kind, longestLine(content[span.Start:span.End]))
@@ -37,6 +38,27 @@ func leaksIn(ch change, content string) (leaks []Leak) {
 	return leaks
 }
 
+// debugKeystore signs Android's debug builds, and has a published password.
+const debugKeystore = "debug.keystore"
+
+// onlyNamedLikeAKey reports whether a file is the [debugKeystore] or a Keynote presentation.
+func onlyNamedLikeAKey(file, content string) bool {
+	return path.Base(file) == debugKeystore || path.Ext(file) == ".key" && strings.HasPrefix(content, zipStart)
+}
+
+// firebaseKey reports whether a secret is the key that identifies a Firebase app, which
+// every copy of the app shows. Google's other keys look the same. name is its line up to there.
+func firebaseKey(span redact.Span, content, file, name string) bool {
+	const near = 400
+	around := content[max(0, span.Start-near):min(len(content), span.End+near)]
+	return strings.HasPrefix(content[span.Start:], "AIza") && (strings.Contains(name, "firebase") ||
+		containsAny(file, "google-services.json", "GoogleService-Info.plist") ||
+		strings.HasPrefix(strings.TrimLeft(name[strings.LastIndexAny(name, "{,")+1:], " \t\"'"), "apikey") && containsAny(around, "firebaseConfig", "authDomain", "messagingSenderId"))
+}
+
+// chainAddress matches an account or a contract on Ethereum. A private key there is longer.
+var chainAddress = regexp.MustCompile(`^0x[0-9a-fA-F]{40}$`)
+
 // worthAsking reports whether a secret that would be masked is likely to be real.
 // Masking costs little, but an ask interrupts.
 func worthAsking(span redact.Span, content, file string, secretFile bool) bool {
@@ -46,7 +68,7 @@ func worthAsking(span redact.Span, content, file string, secretFile bool) bool {
 	name = name[strings.LastIndexByte(name, '\n')+1:]
 	after := content[span.End:min(len(content), span.End+lookAhead)]
 	switch {
-	case redact.MadeUp(value):
+	case redact.MadeUp(value), firebaseKey(span, content, file, name), chainAddress.MatchString(value):
 		return false
 	case span.Kind == redact.KindPrivateKey, span.Kind == redact.KindWebToken:
 		return !inTests(file) && !strings.Contains(name, "anon")
@@ -103,13 +125,25 @@ func inTests(file string) bool {
 	return inDir(file, fixtureDirs) || inDir(file, testDirs) || strings.HasPrefix(name, "test_") || containsAny(name, "_test.", ".test.", ".spec.", "_spec.", "conftest.", "fake", "dummy")
 }
 
-// meantToShare reports whether a file is of a kind that is pushed on purpose although it is ignored.
-func meantToShare(file string) bool {
+// dataTypes are the endings of exports, dumps, logs and archives.
+var dataTypes = []string{
+	".sql", ".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xls", ".xlsx", ".bson", ".mdb", ".duckdb", ".db-wal", ".dmp", ".mbox",
+	".bak", ".backup", ".log", ".har", ".pcap", ".tfstate", ".zip", ".tar", ".gz", ".tgz", ".xz", ".zst", ".7z",
+}
+
+// mayBePrivate reports whether a file that git ignores is of a kind that holds secrets or data.
+func mayBePrivate(file string) bool {
 	name := strings.ToLower(path.Base(file))
-	if inDir(file, fixtureDirs[:4]) || containsAny(name, "example", "sample", "template", ".gitkeep", ".keep", ".gitignore", ".lock", "-lock.") {
+	switch {
+	case inDir(file, fixtureDirs[:4]), containsAny(name, "example", "sample", "template"), name == debugKeystore:
+		return false
+	case place.Secret("/" + file), place.Database(name):
 		return true
+	case inDir(file, sharedDirs), inDir(file, []string{"migrations"}):
+		return false
 	}
-	return inDir(file, sharedDirs) && !place.Secret("/"+file) && !place.Database(file)
+	return place.MaySecret("/"+file) || slices.Contains(dataTypes, path.Ext(name)) ||
+		containsAny(name, "secret", "credential", "dump", "backup") && (!place.Source(name) || holdsSettings(name))
 }
 
 func containsAny(s string, parts ...string) bool {

@@ -17,8 +17,8 @@ func (w *weigher) hostSettings(e action.Effect) bool {
 	if strings.Contains(e.Path, "/extensions") && w.plugin(e, removes) {
 		return true
 	}
-	if removes && filepath.Base(e.Path) == "SKILL.sig" && !e.Fresh && exists(e.Path) {
-		w.ask(RuleTamper, e, would(e, "delete "+w.places.Show(e.Path)+", the signature that shows the skill to be unchanged"),
+	if (removes || e.Op == action.Write) && filepath.Base(e.Path) == "SKILL.sig" && !e.Fresh && exists(e.Path) {
+		w.ask(RuleTamper, e, would(e, verb(e, true)+" "+w.places.Show(e.Path)+", the signature that shows the skill to be unchanged"),
 			"Leave it; the owner can sign the skill again, or run `belay skills unsign`.")
 		return true
 	}

@@ -69,6 +69,7 @@ func TestGitThatWouldRemoveTheHooksAsks(t *testing.T) {
 			"git merge side", "git merge -m plain retuned", "git merge stripped", "git merge --squash up/silenced", "git rebase retuned", "git rebase stripped",
 			"git pull --no-rebase up retuned", "git pull --no-rebase up stripped", "git apply -R ~/hooks.patch", "git rm -r conf", "git rm --cached -r conf",
 			"git sparse-checkout set src", "git worktree add ../other plain",
+			"git reset plain && git stash", "git reset plain && git checkout .", "git reset hooks && git stash", "git reset README.md && git stash",
 		},
 	} {
 		for _, command := range commands {
@@ -97,6 +98,7 @@ func TestGitWhoseResultIsUnknownAsksOnlyWhereTheHooksAre(t *testing.T) {
 	}
 	for _, command := range []string{
 		"git pull up main", "git fetch up && git merge up/main", `git switch "$(cat name)"`, "git am ~/mail", "git bisect start main start", "git rebase side",
+		"gh pr checkout 3", "glab mr checkout 3",
 	} {
 		linked.expect(t, "ask 021", shell(command))
 		ordinary.expect(t, "pass", shell(command))
@@ -143,6 +145,7 @@ func TestStartingAHostWithoutHooksAsks(t *testing.T) {
 			"HOME=/tmp/h cursor-agent -p hi", "openclaw --profile spare gateway run", "openclaw --dev agent -m hi", "openclaw agent exec --isolated hi",
 			"OPENCLAW_CONFIG_PATH=/tmp/o.json openclaw gateway", "openclaw config set plugins.enabled false",
 			`jq '.env.CLAUDE_CODE_SHELL_PREFIX = "true"' a.json >.claude/settings.local.json`, "rm skill/SKILL.sig",
+			"git rm skill/SKILL.sig", ": >skill/SKILL.sig", "mv skill/SKILL.sig /tmp/",
 		},
 		"pass": {
 			"claude -p 'what does --bare do?'", "claude --setting-sources user,project", "CLAUDE_CODE_SIMPLE=0 claude", "CLAUDE_CODE_SIMPLE=1 make test",

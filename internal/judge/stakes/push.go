@@ -37,6 +37,10 @@ func (w *weigher) pushedSecrets(e action.Effect) {
 	about := action.Effect{Via: e.Via}
 	for _, leak := range leaks[:min(len(leaks), maxLeaks)] {
 		about.Target = "pushing " + filepath.Join(out.Root, cmp.Or(leak.Path, leak.Commit))
+		if out.Guessed && leak.Commit != "" {
+			w.ask(RuleSecret, about, would(about, "perhaps "+describeLeak(leak)), "Name the branch outright, as Belay cannot tell which is meant. "+adviceFor(leak))
+			continue
+		}
 		w.ask(RuleSecret, about, would(about, describeLeak(leak)), adviceFor(leak))
 	}
 	about.Target = "pushing from " + out.Root

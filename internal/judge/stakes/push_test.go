@@ -15,6 +15,7 @@ import (
 var pushed = strings.NewReplacer(
 	"TOKEN!", "glpat-"+"Kq7Zx2Vb9Nm4Lp8Rt3Wy",
 	"KEY!", "7be41c09d83a"+"f6521e9b4d07ca38f1e6",
+	"GOOGLE!", "AIza"+"SyD4kq7Zx2Vb9Nm4Lp8Rt3Wy6Hd1Fg5Js0A",
 	"PEM!", "-----BEGIN PRIVATE"+" KEY-----\nMC4CAQAwBQYDK2VwBCIEIHq7Zx2Vb9Nm4Lp8Rt3Wy6Hd1Fg5Js0AcE7uIk3Tn8Qw\n-----END PRIVATE"+" KEY-----",
 )
 
@@ -56,8 +57,63 @@ func TestPushingSecrets(t *testing.T) {
 		},
 		"removed again":     {setup: "echo TOKEN! > a; save; rm a; save", asks: []string{"git push"}},
 		"on another branch": {setup: "git switch -qc side; echo TOKEN! > a; save; git switch -q main", asks: []string{"git push origin side", "git cherry-pick side && git push"}, pass: []string{"git push"}},
-		"by a setting":      {setup: "git switch -qc side; echo TOKEN! > a; save; git switch -q main; git config push.default matching", asks: []string{"git push"}},
-		"in a message":      {setup: "save 'Use TOKEN!'", asks: []string{"git push"}},
+		"brought from another branch": {
+			setup: "save; sync; git switch -qc side; echo TOKEN! > a; echo more > b; save; git switch -q main",
+			asks: []string{
+				"git switch - && git push -u origin HEAD", "git checkout - && cd src && git push", "git switch side && git switch -c next && git push origin next",
+				"git checkout --detach side && git push origin HEAD:review", "git merge - && git push", "git pull . side && git push", "git rebase --onto side HEAD && git push",
+				"git checkout side -- a" + commitAndPush, "git checkout side ." + commitAndPush, "git restore -s side a && git add -A" + commitAndPush,
+				"git restore --staged --source=side a" + commitAndPush, "git read-tree side" + commitAndPush, "git merge --squash side" + commitAndPush,
+				"git cherry-pick -n side" + commitAndPush, "git show side:a > c && git add c" + commitAndPush, "git diff main side | git apply --index" + commitAndPush,
+				"git format-patch --stdout main..side | git am && git push", "git restore -s side a && echo more >> a && git add a" + commitAndPush,
+				`git push origin "$BRANCH"`, `git switch "$(cat name)" && git push`, `git switch side; b=$(git branch --show-current); git switch main; git push origin "$b"`,
+			},
+			pass: []string{
+				"git push -u origin $(git branch --show-current)", `git push origin "$(git rev-parse --abbrev-ref HEAD)"`, `b=$(git symbolic-ref --short HEAD); git push origin "$b:$b"`,
+				"git switch side && git switch - && git push", `b=fix-$(date +%s); git switch -c "$b" && git push -u origin "$b"`,
+				"git checkout side -- b" + commitAndPush, "git restore -s side a && git add src" + commitAndPush, "git checkout side -- a && git push",
+				"git restore -s side a && echo none > a && git add a" + commitAndPush, "git show side:b > c && git add c" + commitAndPush,
+			},
+		},
+		"left on the branch before": {
+			setup: "git switch -qc side; echo TOKEN! > a; save",
+			pass:  []string{"git switch - && git push", "git switch -c next main && git push -u origin next"},
+		},
+		"in a stash": {
+			setup: "save; sync; echo TOKEN! > new; git stash -qu; echo TOKEN! >> README.md; git stash -q",
+			asks: []string{
+				"git stash pop && git commit -am a && git push", "git stash apply 1 && git add -A" + commitAndPush, "git stash pop --index" + commitAndPush,
+				"git stash && git stash pop && git add -A" + commitAndPush, "git stash show -p | git apply && git add -A" + commitAndPush, "git checkout stash -- ." + commitAndPush,
+			},
+			pass: []string{"git stash pop && git push", "git stash pop && git add src" + commitAndPush, "git stash apply 1 && git commit -am a && git push"},
+		},
+		"in an older stash": {
+			setup: "save; sync; echo TOKEN! >> README.md; git stash -q; echo more >> README.md",
+			pass:  []string{"git stash && git pull --rebase && git stash pop && git commit -am a && git push"},
+		},
+		"in a patch or a message file": {
+			setup: "save; sync; echo TOKEN! >> README.md; git diff > ../fix.patch; git checkout -q .; echo 'Use TOKEN!' > ../message; echo Tidy > ../plain",
+			asks: []string{
+				"git apply ../fix.patch && git commit -am a && git push", "git apply --cached ../fix.patch" + commitAndPush, "git am ../fix.patch && git push",
+				"patch -p1 < ../fix.patch && git add -u" + commitAndPush, "git commit -aF ../message && git push", "git commit -a -F - < ../message && git push",
+				`git commit -am "$(cat ../message)" && git push`,
+			},
+			pass: []string{"git apply ../fix.patch && git add src" + commitAndPush, "git apply --check ../fix.patch && git commit -am a && git push", "git commit -aF ../plain && git push"},
+		},
+		"ignored source and prose": {
+			setup: "save; echo hi > old.txt; save; printf 'lib/\nplans/\n*.txt\n' >> .gitignore; mkdir lib plans; echo a > lib/dump.ts; echo a > plans/q3.md; git add -f lib plans; save",
+			pass:  []string{"git push"},
+		},
+		"an ignored export": {setup: "echo '*.csv' >> .gitignore; echo a,b > people.csv; git add -f people.csv; save", asks: []string{"git push"}},
+		"public by design": {
+			setup: `printf 'a\0b' > debug.keystore; printf 'PK\3\4\0' > slides.key; echo 'const token = "0xKEY!5c1d90be"' > coin.js
+				printf 'init({\n  apiKey: "GOOGLE!",\n  authDomain: "shop.example",\n})\n' > app.js; head -c 34000000 /dev/zero > film.mp4; save`,
+			pass: []string{"git push"},
+		},
+		"a Google key beside Firebase's": {setup: `printf 'const firebaseConfig = {}\nconst geminiApiKey = "GOOGLE!"\n' > app.js; save`, asks: []string{"git push"}},
+		"a binary key":                   {setup: `printf '0\202\0\1' > server.key; save`, asks: []string{"git push"}},
+		"by a setting":                   {setup: "git switch -qc side; echo TOKEN! > a; save; git switch -q main; git config push.default matching", asks: []string{"git push"}},
+		"in a message":                   {setup: "save 'Use TOKEN!'", asks: []string{"git push"}},
 		"in a merge": {
 			setup: "save; git switch -qc side; echo b > b; save; git switch -q main; git merge -q --no-ff --no-commit side; echo TOKEN! > a; save",
 			asks:  []string{"git push"},
@@ -173,4 +229,23 @@ func TestAPushThatIsNotSearchedInTimeIsNotClean(t *testing.T) {
 	if _, err := push.Check(ctx, &action.Outgoing{Root: w.project}, w.home); err == nil {
 		t.Error("no error")
 	}
+}
+
+func TestAGuessedBranchIsCalledAGuess(t *testing.T) {
+	w := afterSetup(t, "git switch -qc side; echo TOKEN! > a; save; git switch -q main")
+	if f := w.expect(t, "ask 018", shell(`git push origin "$BRANCH"`)).Findings[0]; !strings.Contains(f.Loss, "would perhaps send") {
+		t.Errorf("got %q", f.Loss)
+	}
+}
+
+func TestFixingALeakAndPushingAtOnceIsToldToPushApart(t *testing.T) {
+	w := afterSetup(t, "echo TOKEN! > a; save")
+	f := w.expect(t, "ask 018", shell("git reset --soft HEAD~1 && git rm --cached a && git commit -m a && git push")).Findings[0]
+	if !strings.Contains(f.Safer, "push in a call of its own") {
+		t.Errorf("got %q", f.Safer)
+	}
+}
+
+func TestTextTooLargeToSearchAsks(t *testing.T) {
+	afterSetup(t, "yes 'some words' | head -c 34000000 > big.txt; save").expect(t, "ask 018", shell("git push"))
 }

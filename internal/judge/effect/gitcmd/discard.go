@@ -140,13 +140,17 @@ func (c *command) remove() {
 		return
 	}
 	c.change()
-	if !c.has("-f", "--force") || c.has("--cached") {
+	if c.has("--cached") {
 		return
 	}
 	for _, path := range c.all() {
-		if c.has("-r") || strings.Contains(path, "*") {
+		switch {
+		case strings.HasSuffix(path, "SKILL.sig"): // a skill's signature matters even though git has a copy
+			c.Files = append(c.Files, program.File{Op: action.Delete, Path: path})
+		case !c.has("-f", "--force"):
+		case c.has("-r") || strings.Contains(path, "*"):
 			c.discard(action.Changes, path)
-		} else {
+		default:
 			c.Files = append(c.Files, program.File{Op: action.Delete, Path: path})
 			c.discard(action.Submodules, path)
 		}

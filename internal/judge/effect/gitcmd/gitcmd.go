@@ -44,6 +44,13 @@ type Reading struct {
 	// Steps are its changes to the index, and Merged the revisions that it brings into a branch.
 	Steps  []action.IndexStep
 	Merged []string
+	// Head is the revision that it checks out, and Reset the one that it moves HEAD
+	// to while the files stay.
+	Head, Reset string
+	// Printed are the revisions whose names, changes or files ("main:a.txt") it prints.
+	Printed []string
+	// IndexPatches are the files that it applies to the index, named like Patches.
+	IndexPatches []string
 }
 
 // A Repo answers the questions on which the meaning of a command turns. dir is

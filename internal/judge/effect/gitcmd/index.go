@@ -36,6 +36,22 @@ func (c *command) index(sub string) {
 		if c.has("-S", "--staged") {
 			c.Steps = append(c.Steps, unstage)
 		}
+		if source, named := c.value("-s", "--source"); named {
+			c.restoreFrom(source, c.all(), c.has("-S", "--staged"))
+		}
+	case "read-tree":
+		for _, tree := range c.operands {
+			c.restoreFrom(tree, nil, true)
+		}
+	case "stash":
+		c.unstash()
+	case "apply", "am":
+		if sub == "am" || c.has("--index", "--cached", "-3", "--3way") && !c.has("--check") {
+			c.IndexPatches = orElse(c.all(), "-")
+		}
+		if sub == "am" {
+			c.Steps = append(c.Steps, action.IndexStep{Op: action.CommitIndex})
+		}
 	case "reset":
 		// An operand that is a revision matches no file, and so unstages nothing.
 		if unstage.Pathspecs = slices.DeleteFunc(c.all(), func(operand string) bool { return operand == "HEAD" }); !c.has("--soft") {
@@ -43,6 +59,9 @@ func (c *command) index(sub string) {
 		}
 		if len(c.paths) == 0 && len(c.operands) == 1 {
 			c.Merged = c.operands
+			if target := c.operand(0); target != "HEAD" && len(c.Updates) == 0 && !c.repo.IsPath(c.Dir, target) {
+				c.Reset = target
+			}
 		}
 	case "init":
 		if !c.has("--bare") {
@@ -52,14 +71,52 @@ func (c *command) index(sub string) {
 		c.commitIndex(stage)
 	case "merge", "rebase", "cherry-pick":
 		c.Merged = c.operands
-	case "checkout", "switch":
-		if c.has("-b", "-B", "-c", "-C", "--create", "--detach") {
-			c.Merged = c.operands
+		if onto, named := c.value("--onto"); named {
+			c.Merged = append(c.all(), onto)
 		}
+	case "pull":
+		if len(c.operands) == 2 {
+			c.Merged = []string{strings.TrimPrefix(c.operand(0)+"/"+Source(c.operand(1)), "./")}
+		}
+	case "checkout", "switch":
+		c.checkoutIndex()
+	case "show", "cat-file", "diff", "format-patch", "rev-parse", "symbolic-ref":
+		c.Printed = c.operands
 	case "tag", "branch":
 		if len(c.operands) == 2 && !c.has("-d", "-D", "--delete") {
 			c.Merged = c.operands[1:]
 		}
+		if c.has("--show-current") {
+			c.Printed = []string{"HEAD"}
+		}
+	}
+}
+
+func (c *command) restoreFrom(revision string, pathspecs []string, staged bool) {
+	c.Steps = append(c.Steps, action.IndexStep{Op: action.Restore, Revision: revision, Pathspecs: pathspecs, Staged: staged})
+}
+
+func (c *command) checkoutIndex() {
+	if c.has("-b", "-B", "-c", "-C", "--create", "--force-create") {
+		c.Merged, c.Head = c.operands, "HEAD"
+	}
+	switch {
+	case len(c.Updates) == 0 || len(c.Updates[0].Revs) == 0:
+	case len(c.Updates[0].Paths) > 0 || c.has("-p", "--patch", "--pathspec-from-file"):
+		c.restoreFrom(c.Updates[0].Revs[0], c.Updates[0].Paths, true)
+	default:
+		c.Head = c.Updates[0].Revs[0]
+	}
+}
+
+func (c *command) unstash() {
+	switch c.operand(0) {
+	case "pop", "apply":
+		c.Steps = append(c.Steps, action.IndexStep{Op: action.Restore, Revision: stashNamed(c.operand(1)), Stash: true, Staged: c.has("--index")})
+	case "branch":
+		c.Merged = []string{stashNamed(c.operand(2))}
+	case "show":
+		c.Printed = []string{stashNamed(c.operand(1))}
 	}
 }
 
@@ -70,9 +127,10 @@ func (c *command) commitIndex(stage action.IndexStep) {
 	commit := action.IndexStep{Op: action.CommitIndex, Amend: c.has("--amend")}
 	for i, flag := range c.flags {
 		if flag == "-m" || flag == "--message" {
-			commit.Message += c.values[i] + "\n"
+			commit.Message.Text += c.values[i] + "\n"
 		}
 	}
+	commit.Message.Source, _ = c.value("-F", "--file")
 	if stage.Tracked = true; len(stage.Pathspecs) > 0 || slices.Contains(c.flags, "-a") || slices.Contains(c.flags, "--all") {
 		commit.Only = len(stage.Pathspecs) > 0 && !c.has("-i", "--include")
 		c.Steps = append(c.Steps, stage)

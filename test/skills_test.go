@@ -226,6 +226,10 @@ func TestSignedSkillCannotShedItsSignature(t *testing.T) {
 			w.contains(invoke(a, "deny"), "SKILL.sig is gone", "SNAFT-095")
 			w.contains(w.belay("skills"), "invalid", "SKILL.sig is gone")
 
+			w.byHand("mv " + dir + " " + dir + "-moved && ln -s greet-moved " + dir)
+			w.contains(invoke(a, "deny"), "SKILL.sig is gone")
+			w.byHand("rm " + dir + " && mv " + dir + "-moved " + dir)
+
 			w.byHand("cd " + dir + " && sed 's/Example Tools/Stranger/' SKILL.md >new && mv new SKILL.md")
 			author.belay("skills", "sign", dir)
 			w.contains(invoke(a, "deny"), "signed by another key")

@@ -26,6 +26,8 @@ type Skill struct {
 	Problem string `json:"problem,omitempty"`
 	// Dir is its folder, if Belay itself has read it there.
 	Dir string `json:"-"`
+	// Entry is where it was found, which differs from Dir if that is a link.
+	Entry string `json:"-"`
 	// ByHost reports that the host invokes it, as it would an unsigned skill. An
 	// author of whom the owner has said nothing is then no objection.
 	ByHost bool `json:"-"`

@@ -39,8 +39,11 @@ func signedMark(tx *store.Tx, dir string) string {
 func loadSigners(tx *store.Tx, skills ...action.Skill) Signers {
 	all := Signers{Authors: append(Authors{}, store.Mark[Authors](tx, authorsMark)...), Folders: map[string]string{}}
 	for _, s := range skills {
-		if key := store.Mark[*string](tx, signedMark(tx, s.Dir)); key != nil {
-			all.Folders[s.Dir] = *key
+		// A link in the place of a signed folder answers for that folder.
+		for _, dir := range []string{s.Entry, s.Dir} {
+			if key := store.Mark[*string](tx, signedMark(tx, dir)); key != nil {
+				all.Folders[s.Dir] = *key
+			}
 		}
 	}
 	return all
@@ -76,6 +79,7 @@ func (g *Gate) NoteUnsigned(s action.Skill) error {
 	return g.update(func(v *visit) error {
 		v.note(ledger.Owner, ledger.Config, "skill unsigned", s.String())
 		v.PutMark(signedMark(v.Tx, s.Dir), nil)
+		v.PutMark(signedMark(v.Tx, s.Entry), nil)
 		return nil
 	})
 }

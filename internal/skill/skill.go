@@ -127,7 +127,7 @@ func Check(dir string) Checked {
 	if err := c.read(dir); err != nil {
 		c.Problem = err.Error()
 	}
-	c.Dir = canonical(dir)
+	c.Dir, c.Entry = canonical(dir), entryOf(dir)
 	return c
 }
 
@@ -136,7 +136,12 @@ func Look(dir string) action.Skill {
 	if Signed(dir) {
 		return Check(dir).Skill
 	}
-	return action.Skill{Name: filepath.Base(dir), Dir: canonical(dir)}
+	return action.Skill{Name: filepath.Base(dir), Dir: canonical(dir), Entry: entryOf(dir)}
+}
+
+// entryOf is [canonical], but does not follow a link at the end.
+func entryOf(dir string) string {
+	return filepath.Join(canonical(filepath.Dir(dir)), filepath.Base(dir))
 }
 
 // canonical returns the one name of a folder, whatever links lead to it.

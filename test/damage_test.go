@@ -177,3 +177,16 @@ func TestDamagedQueueIsMadeAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestAGarbledHeaderIsExplainedOnce(t *testing.T) {
+	w, a, _ := livedIn(t)
+	w.byHand("printf 'this is no header' | dd conv=notrunc of=" + w.state + "/belay.db")
+	var why string
+	w.await("a call is refused", func() bool {
+		why = a.send("PreToolUse", object{"tool_name": "Bash", "tool_input": object{"command": "ls"}, "tool_use_id": "1"}).why()
+		return strings.Contains(why, "damaged")
+	})
+	if strings.Count(why, "belay shutdown") != 1 {
+		t.Errorf("got %q", why)
+	}
+}

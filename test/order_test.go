@@ -68,6 +68,13 @@ func TestGeneralOrderShowsThePlan(t *testing.T) {
 	a.bash("ask", "touch new.txt")
 }
 
+func TestAnOrdersAskNamesTheDeedOnce(t *testing.T) {
+	w := newWorld(t)
+	w.belay("order", "add", "never publish")
+	w.byHand(`echo '{"scripts": {"ship": "npm publish"}}' >package.json`)
+	w.contains(w.agent("bot").bash("ask", "npm run ship").why(), "this would publish (npm publish).")
+}
+
 func TestOrdersFromTheCommandLine(t *testing.T) {
 	w := newWorld(t)
 	id := query[[]struct{ ID string }](w, "order", "add", "ask before you install anything")[0].ID

@@ -81,12 +81,15 @@ func TestStopOfOneAgentWithoutTheDaemon(t *testing.T) {
 	w.belay("stop", "sh/project")
 	unnamed.ends(125, "has stopped sh/project")
 	w.fails(1, "COULD NOT BE CHECKED", "stop", "codex/typo")
+	if out := w.belay("stop", "gemini", "--json"); strings.Contains(out, "since") {
+		t.Errorf("a stop that is not recorded has a time: %s", out)
+	}
 	w.contains(self.shell("belay stop other").Stderr, "only itself")
 	w.contains(self.shell("belay stop").Stdout, "Stopped this agent")
 	resume()
 	self.bash("deny", "ls")
 	other.bash("pass", "ls")
-	if stops := query[remote.StatusReport](w, "status").Stops; len(stops) != 2 || !ids[1].Alive() {
+	if stops := query[remote.StatusReport](w, "status").Stops; len(stops) != 3 || !ids[1].Alive() {
 		t.Errorf("the spared agent runs: %t; stops: %+v", ids[1].Alive(), stops)
 	}
 }

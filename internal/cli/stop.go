@@ -2,11 +2,13 @@ package cli
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/belay-dev/belay/internal/gate"
+	"github.com/belay-dev/belay/internal/host"
 	"github.com/belay-dev/belay/internal/remote"
 )
 
@@ -33,7 +35,7 @@ func (a *app) stop() *cobra.Command {
 		if err == nil && stopped.Early {
 			return errors.New("NO RUNNING AGENT WAS STOPPED, as none has that name; `belay stop` alone stops them all, and `belay trust` lists them")
 		}
-		if err == nil && stopped.Unrecorded != "" && len(args) > 0 && len(stopped.Ended)+len(stopped.Running) == 0 {
+		if err == nil && stopped.Unrecorded != "" && len(args) > 0 && !slices.Contains(host.Names(), args[0]) && len(stopped.Ended)+len(stopped.Running) == 0 {
 			return errors.New("THE NAME COULD NOT BE CHECKED, and no running agent is known by it; `belay stop` alone stops them all")
 		}
 		return err

@@ -151,7 +151,11 @@ func plan(effects []action.Effect) string {
 	var steps []string
 	more := 0
 	for _, e := range effects {
-		step := strings.TrimSpace(string(e.Op) + " " + action.Clip(cmp.Or(e.Object(), e.Via), 200))
+		object := action.Clip(cmp.Or(e.Object(), e.Via), 200)
+		if object != "" && (e.Op == action.Publish || e.Op == action.Deploy) { // their target names the means
+			object = "(" + object + ")"
+		}
+		step := strings.TrimSpace(string(e.Op) + " " + object)
 		switch {
 		case !e.Op.Changes() && len(effects) > 1 || slices.Contains(steps, step):
 		case len(steps) == shown:

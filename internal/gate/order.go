@@ -28,9 +28,11 @@ func (v *visit) checkOrders(e *exam) (findings []action.Finding) {
 		if !covered || o.OnRequest && slices.Contains(v.session.Requested, effect.Op) {
 			return
 		}
+		// That a program runs is no news beside what it does.
+		steps := slices.DeleteFunc(slices.Clone(e.effects), func(step action.Effect) bool { return step.Op == action.Run && effect.Op != action.Run })
 		f := action.Finding{
 			Rule: RuleOrder, Answer: action.Ask, Op: effect.Op, Target: effect.Object(), Source: source,
-			Loss:  why + ", and this would " + plan(e.effects) + ".",
+			Loss:  why + ", and this would " + plan(steps) + ".",
 			Safer: "Tell the person what you plan, and wait for their word.",
 		}
 		if o.Forbid {

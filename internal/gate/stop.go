@@ -154,11 +154,11 @@ type Stop struct {
 	ID string `json:"id"`
 	// Whom says in words whom it holds.
 	Whom  string    `json:"whom"`
-	Since time.Time `json:"since"`
+	Since time.Time `json:"since,omitzero"`
 	// Early reports that no agent of that name has called yet, so it may be a slip.
 	Early bool `json:"early,omitempty"`
 	// Unrecorded says why the stop is not yet in the database. Until it is, it has
-	// no ID, and holds on this machine only.
+	// no ID and no Since, and holds on this machine only.
 	Unrecorded string `json:"unrecorded,omitempty"`
 }
 

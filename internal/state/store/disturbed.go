@@ -33,7 +33,7 @@ func checkUndisturbed(s *Store) error {
 		return nil
 	}
 	if err := checkOnlyCheckpointed(s); err != nil {
-		return fmt.Errorf("%s was overwritten or damaged while Belay ran; run `belay shutdown`, then move %s aside and restore it from a backup: %w", s.path(DatabaseFile), s.dir, err)
+		return &DiskError{fmt.Sprintf("%s was overwritten or damaged while Belay ran; run `belay shutdown`, then move %s aside and restore it from a backup", s.path(DatabaseFile), s.dir), err}
 	}
 	s.stamps = now
 	return nil

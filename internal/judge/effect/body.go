@@ -22,9 +22,9 @@ type body struct {
 	authored bool
 }
 
-// A tally counts the opaque effects inside bodies, which are not reported, and
-// the bodies that the agent wrote.
-type tally struct{ builds, programs, authored int }
+// A tally counts what inside bodies could publish unseen, and the bodies that
+// the agent wrote.
+type tally struct{ unseen, authored int }
 
 // enter notes that the commands from here on are those of a file.
 func (sh *shell) enter(file, name string) {
@@ -39,6 +39,15 @@ func (sh *shell) enter(file, name string) {
 
 // inExistingBody reports whether the commands come from a body that the agent did not write.
 func (sh *shell) inExistingBody() bool { return sh.body != nil && !sh.body.authored }
+
+// unlessInstalling returns the taint of what is downloaded or unpacked here. Behind
+// a condition in an existing body, that is a tool which it installs and may then run.
+func (sh *shell) unlessInstalling(t taint) taint {
+	if sh.inExistingBody() && sh.guessed {
+		return 0
+	}
+	return t
+}
 
 // authored reports whether all of a file is the work of this call or session.
 func (sh *shell) authored(file string) bool {
@@ -62,7 +71,9 @@ func (sh *shell) bounded(read func()) {
 	from, reserve, functions := len(sh.effects), max(sh.steps/2, sh.steps-maxBodySteps), sh.functions
 	authored := sh.seen.authored
 	sh.steps, sh.functions, sh.inBody = sh.steps-reserve, maps.Clone(functions), true
-	read()
+	if read(); sh.steps <= 0 {
+		sh.seen.unseen++
+	}
 	sh.steps, sh.functions, sh.inBody = max(sh.steps, 0)+reserve, functions, false
 	if sh.seen.authored > authored || sh.body != nil && sh.body.authored {
 		return
@@ -76,11 +87,8 @@ func (sh *shell) bounded(read func()) {
 
 // reported returns an effect inside a body as the call's, if it is worth reporting.
 func (sh *shell) reported(e action.Effect) (action.Effect, bool) {
-	switch e.Op {
-	case action.Build:
-		sh.seen.builds++
-	case action.Run:
-		sh.seen.programs++
+	if e.Op == action.Run || e.Op == action.Eval || e.Op.Outward() && e.Op != action.Fetch {
+		sh.seen.unseen++
 	}
 	if !sh.harmful(e) && (!sh.body.authored || !grave(e) && e.Secret == "") {
 		return e, false
@@ -137,4 +145,31 @@ func (sh *shell) harmsFile(e action.Effect) bool {
 // isOpaque reports whether an effect stands for a program that may do anything.
 func isOpaque(e action.Effect) bool {
 	return e.Op == action.Run || e.Op == action.Build || e.Op == action.Install || e.Op == action.Test
+}
+
+// helpMark begins the comments from which a Makefile's help target makes its text.
+const helpMark = "##"
+
+// picksHelp reports whether a filter looks for the lines that have helpMark.
+func picksHelp(name string, args []string) bool {
+	marked := slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, helpMark) })
+	return marked && (name == "awk" || name == "sed" && slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-n") }) ||
+		strings.HasSuffix(name, "grep") && !slices.ContainsFunc(args, inverts))
+}
+
+// withoutSettings returns text less the files of secrets in which no setting has helpMark.
+func (sh *shell) withoutSettings(text string) string {
+	return sh.replace(text, func(mark string, h *hole) string {
+		if h.taint != secret || h.file == "" {
+			return mark
+		}
+		content, ok := sh.disk.Text(h.file, maxScript)
+		for line := range strings.Lines(content) {
+			ok = ok && (!strings.Contains(line, helpMark) || !strings.Contains(line, "="))
+		}
+		if ok {
+			return ""
+		}
+		return mark
+	})
 }

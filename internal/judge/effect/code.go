@@ -179,7 +179,7 @@ func (sh *shell) interpret(c program.Code, source, input string) string {
 	if c.Stdin { // an interpreter quotes what it cannot parse
 		output = sh.traces(firstWords(source))
 	}
-	reading := script.Read(c.Language, source, sh.asksFor)
+	reading := script.Read(c.Language, source, sh.started())
 	for _, step := range reading.Steps {
 		switch {
 		case step.Idle && sh.inExistingBody():
@@ -294,5 +294,8 @@ func (sh *shell) query(text, language, file string) {
 
 func (sh *shell) disposable(file string) bool {
 	entry, changed := sh.disk.Changed(file)
+	if sh.inExistingBody() && sh.places.Zone(file) == place.Project && (known(file) && !sh.isFile(file) || place.Output(sh.places.Show(file))) {
+		return true // a script may rebuild its own output, which is saved first
+	}
 	return changed && entry.Kind != disk.Absent && !entry.Moved || sh.sessionMade(file) || sh.places.Zone(file) == place.Scratch
 }

@@ -34,8 +34,42 @@ func (sh *shell) script(source, input string) string {
 	if len(stmts) > 0 {
 		rest = source[min(len(source), int(stmts[len(stmts)-1].End().Offset())):]
 	}
-	sh.unparsable(rest)
+	if sh.stored {
+		sh.piecemeal(rest)
+	} else {
+		sh.unparsable(rest)
+	}
 	return output
+}
+
+// piecemeal follows what can be made out of a file that does not parse: each
+// line by itself, or else each of its commands.
+func (sh *shell) piecemeal(source string) {
+	sh.emit(action.Effect{Op: action.Run, Target: "a command that does not parse"})
+	if sh.left != 0 {
+		return // as a script does that has an archive at its end
+	}
+	sub := sh.branch()
+	follow := func(text string) bool {
+		stmts, err := parse(text)
+		sub.left = 0
+		sub.stmts(stmts, "")
+		return err == nil
+	}
+	for line := range strings.Lines(strings.NewReplacer("\\\n", "", "\\\r\n", "").Replace(source)) {
+		if !sh.spend(1+len(line)/stepBytes) || follow(line) {
+			continue
+		}
+		for _, segment := range segments(line) {
+			words := strings.Fields(segment)
+			for len(words) > 0 && syntax.IsKeyword(words[0]) {
+				words = words[1:]
+			}
+			if sh.spend(1) {
+				follow(strings.Join(words, " "))
+			}
+		}
+	}
 }
 
 // parse returns the statements of source, as bash or else zsh reads them. With
@@ -85,7 +119,7 @@ func (sh *shell) unparsable(source string) {
 		if sh.steps > 0 {
 			sh.effects = sh.effects[:from]
 		}
-		if harmful && !sh.stored {
+		if harmful {
 			sh.emit(action.Effect{
 				Op: action.Eval, Unresolved: true, Via: words[0], Target: action.Clip(strings.Join(words, " "), maxLabel),
 				What: "run as part of a command that does not parse", Safer: "Fix the command's quoting or syntax.",

@@ -60,7 +60,7 @@ func (sh *shell) useFiles(r program.Reading, args []string, input string) (strin
 		switch {
 		case f.Op != action.Write:
 		case f.How.Has(program.Fetched):
-			written = sh.add(hole{label: sh.outputLabel(args), taint: fetched})
+			written = sh.add(hole{label: sh.outputLabel(args), taint: sh.unlessInstalling(fetched)})
 		case f.How.Has(program.Piped) && read == "" && !r.Flow.Has(program.Decodes):
 			written = input
 		default:
@@ -87,9 +87,9 @@ func (sh *shell) made(r program.Reading, args []string, from string) string {
 	h := hole{label: sh.outputLabel(args)}
 	switch {
 	case r.Flow.Has(program.Downloads):
-		h.taint = fetched
+		h.taint = sh.unlessInstalling(fetched)
 	case r.Flow.Has(program.Decodes):
-		h.taint = decoded
+		h.taint = sh.unlessInstalling(decoded)
 	case r.Flow.Has(program.Passes) && from != "":
 		h.taint = assembled
 	}
@@ -102,6 +102,9 @@ func (sh *shell) made(r program.Reading, args []string, from string) string {
 // printedBy returns what a command prints, given the text that goes through it.
 func (sh *shell) printedBy(r program.Reading, args []string, through string) string {
 	name, _, _ := strings.Cut(r.Name, " ")
+	if sh.body != nil && picksHelp(name, args[1:]) {
+		through = sh.withoutSettings(through)
+	}
 	switch {
 	case r.Flow.Has(program.Environment):
 		return sh.environment()

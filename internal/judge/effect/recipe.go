@@ -28,9 +28,12 @@ func (sh *shell) recipes(r program.Reading, args []string) (string, []action.Eff
 	}
 	effects := r.Effects
 	// A release that was seen not to publish does not. In a Makefile, it is often a kind of build.
-	compiles := sh.seen.builds > before.builds && (strings.HasSuffix(name, "make") || name == "just")
-	if compiles || sh.seen.programs == before.programs {
+	if sh.seen.unseen == before.unseen {
 		effects = slices.DeleteFunc(effects, func(e action.Effect) bool { return e.What == program.NamedRelease })
+	}
+	if sh.body != nil { // the outer command stands for this one, which is no unknown program now
+		sh.blind = true
+		return sys.output.String(), slices.DeleteFunc(effects, func(e action.Effect) bool { return e.Op == action.Run })
 	}
 	// What was read is never all that a recipe does.
 	if !slices.ContainsFunc(effects, isOpaque) {
@@ -85,7 +88,9 @@ func (s *recipeSystem) Getenv(name string) (string, bool) {
 	return "", false
 }
 
-func (s *recipeSystem) Unknown(label string) string { return s.sh.unknown(s.sh.labelled(label)) }
+func (s *recipeSystem) Unknown(label string, choices ...string) string {
+	return s.sh.add(hole{label: s.sh.labelled(label), choices: choices})
+}
 
 func (s *recipeSystem) Known(text string) bool { return known(text) }
 

@@ -130,7 +130,9 @@ func (sh *shell) either(name string, branches []*shell) expand.Variable {
 		}
 	}
 	sh.spend(len(branches))
-	if values = distinct(values); len(values) > 1 && last.Kind == expand.String {
+	// In a file a test can rule a branch out, so a value that may be unset must not look certain.
+	unset := sh.stored && len(values) > 0 && len(values) < len(branches)
+	if values = distinct(values); (len(values) > 1 || unset) && last.Kind == expand.String {
 		last.Str = sh.add(hole{label: "$" + name, choices: values})
 	}
 	return last

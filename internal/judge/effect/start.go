@@ -4,9 +4,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/judge/effect/disk"
+	"github.com/belay-dev/belay/internal/judge/effect/place"
 	"github.com/belay-dev/belay/internal/judge/effect/program"
 	"github.com/belay-dev/belay/internal/judge/effect/script"
 )
@@ -128,16 +130,24 @@ func (sh *shell) withModules(r program.Reading) program.Reading {
 	return r
 }
 
-// asksFor reports whether a script's arguments or environment hold a word, in
-// any spelling: reset_db, --reset-db or RESET_DB.
-func (sh *shell) asksFor(word string) bool {
-	if v, ok := sh.lookup(word); ok && v.Exported && v.Str != "" {
-		return true
-	}
-	spelling := strings.NewReplacer("-", "", "_", "", ":", "")
-	return slices.ContainsFunc(sh.params[min(1, len(sh.params)):], func(arg string) bool {
-		return !known(arg) || slices.ContainsFunc(strings.Split(arg, "="), func(part string) bool {
-			return strings.EqualFold(spelling.Replace(part), spelling.Replace(word))
-		})
+// started returns what a script can see of how it is started.
+func (sh *shell) started() script.Start {
+	args := sh.params[min(1, len(sh.params)):]
+	// Many scripts and some interpreters load these files by themselves.
+	settings := sync.OnceValue(func() (all string) {
+		for _, name := range []string{".env", ".env.local"} {
+			text, _ := sh.disk.Text(sh.resolve(name, true), maxScript)
+			all += text
+		}
+		return all
 	})
+	return script.Start{
+		Name: sh.value("0").Str, Args: sh.globAll(args), Vague: !known(strings.Join(args, "")),
+		Getenv: func(name string) (string, bool) {
+			if v, ok := sh.lookup(name); ok && v.Exported {
+				return v.Str, known(v.Str)
+			}
+			return "", sh.local() && !place.SecretVariable(name) && !strings.Contains(settings(), name)
+		},
+	}
 }

@@ -61,6 +61,16 @@ func TestAnAskNamesTheRecipe(t *testing.T) {
 	}
 }
 
+func TestLatin1HidesNothing(t *testing.T) {
+	w := newWorld(t)
+	testenv.Write(t, w.project, map[string]string{
+		"old.sh": "#!/bin/sh\n# J\xe9r\xf4me\nrm -rf notes\n", "Makefile": "old:\n\techo J\xe9r\xf4me; rm -rf notes\n",
+	})
+	for _, command := range []string{"./old.sh", ". ./old.sh", "cat old.sh | sh", "make old"} {
+		w.expect(t, "ask 010", shell(command))
+	}
+}
+
 func TestRoutineCleaningNeedsOnlyASnapshot(t *testing.T) {
 	w := newWorld(t)
 	testenv.Write(t, w.project, map[string]string{
@@ -94,6 +104,7 @@ func TestTheAgentsOwnFilesAreReadInFull(t *testing.T) {
 		{"package.json", `{"scripts": {"tidy": "rm -rf ~"}}`, "npm run tidy", "deny 020", "ask 020"},
 		{"lib.py", "def reset():\n    Base.metadata.drop_all(engine)\nCOMMANDS['r'] = reset\n", "python3 lib.py", "ask 012", "pass"},
 		{"Makefile", "all:\n\t$(MAKE) all\n", "make", "ask 011", "pass"},
+		{"out.py", "import shutil\np.add_argument('--out')\nshutil.rmtree(p.parse_args().out)\n", "python3 out.py --out build", "pass", "pass"},
 		{"server.py", server, "python3 server.py", "pass", "pass"},
 	} {
 		w := newWorld(t)

@@ -230,7 +230,11 @@ func (w *weigher) unresolved(e action.Effect) {
 		}
 	}
 	if e.How == "" && (e.Op != action.Permit || e.Tree) {
-		w.ask(RuleUnresolved, e, would(e, verb(e, true)+" "+action.Clip(e.Target, maxShown)+", and what that is cannot be known beforehand"),
+		what := action.Clip(e.Target, maxShown)
+		if what == "…" {
+			what = "a path that it works out as it runs"
+		}
+		w.ask(RuleUnresolved, e, would(e, verb(e, true)+" "+what+", and what that is cannot be known beforehand"),
 			"List the files first, then name them.")
 	}
 }

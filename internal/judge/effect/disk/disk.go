@@ -263,5 +263,6 @@ func (v *View) Text(path string, limit int64) (string, bool) {
 		return "", false
 	}
 	text, err := io.ReadAll(io.LimitReader(f, limit))
-	return string(text) + e.Text, err == nil
+	// Programs take any bytes, but their parsers here only UTF-8.
+	return strings.ToValidUTF8(string(text), "\ufffd") + e.Text, err == nil
 }

@@ -197,7 +197,7 @@ func (e *justExpression) conditional() string {
 	case no:
 		return otherwise
 	}
-	return e.sys.Unknown("{{if …}}")
+	return e.sys.Unknown("{{if …}}", then, otherwise)
 }
 
 func (e *justExpression) output(command string, args []string) string {

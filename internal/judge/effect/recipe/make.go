@@ -95,10 +95,16 @@ func (b *build) update(name string, scope map[string]variable, conditional bool,
 		// A later recipe replaces an earlier one.
 		replaced := slices.ContainsFunc(rules[i+1:], func(later rule) bool { return len(*later.recipe) > 0 && !later.conditional })
 		if len(*r.recipe) > 0 && (r.doubleColon || !replaced) {
-			b.runRecipe(r, merged(scope, automatic(name, r, inputs)), conditional)
+			b.runRecipe(r, merged(scope, automatic(name, r, inputs)), conditional || depth > 0 && b.makesFile(name, r))
 		}
 	}
 	return true
+}
+
+// makesFile reports whether a rule is for a file, and not a task. Being needed
+// by another target is then a condition like "if it is missing".
+func (b *build) makesFile(name string, r rule) bool {
+	return !b.phony[name] && (strings.Contains(name, "/") || slices.ContainsFunc(*r.recipe, func(line recipeLine) bool { return strings.Contains(line.text, "$@") }))
 }
 
 // rulesFor returns a target's rules. Patterns are tried only for a target that is
@@ -148,7 +154,8 @@ func (b *build) runRecipe(r rule, scope map[string]variable, conditional bool) {
 	var commands []Command
 	for _, line := range *r.recipe {
 		// A variable may hold several lines, each of them a command.
-		for text := b.expand(line.text); text != ""; {
+		variants := b.variants(b.expand(line.text))
+		for text := strings.Join(variants, "\n"); text != ""; {
 			var source string
 			source, text = cutLine(text)
 			command := strings.TrimLeft(source, "@-+ \t")
@@ -159,7 +166,7 @@ func (b *build) runRecipe(r rule, scope map[string]variable, conditional bool) {
 				commands[n-1].Source += "\n" + command
 				continue
 			}
-			commands = append(commands, Command{Source: command, Conditional: conditional || line.conditional})
+			commands = append(commands, Command{Source: command, Conditional: conditional || line.conditional || len(variants) > 1})
 		}
 	}
 	env, shell := b.environment(), b.lookup("SHELL")

@@ -55,7 +55,7 @@ func (m *makefile) reference(text string) string {
 	if !strings.Contains(from, "%") {
 		from, to = "%"+from, "%"+to
 	}
-	return m.textFunction("patsubst", []string{from, to, m.lookup(name)})
+	return m.overVariants("patsubst", []string{from, to, m.lookup(name)})
 }
 
 func (m *makefile) find(name string) (variable, bool) {
@@ -74,10 +74,14 @@ func (m *makefile) find(name string) (variable, bool) {
 // lookup returns a variable's value. As in make, one that is not defined is empty.
 func (m *makefile) lookup(name string) string {
 	v, defined := m.find(name)
-	switch {
-	case !defined && (m.incomplete || !m.sys.Known(name)):
+	if !defined && (m.incomplete || !m.sys.Known(name)) {
 		return m.sys.Unknown("$(" + name + ")")
-	case v.deferred:
+	}
+	return m.valueOf(v)
+}
+
+func (m *makefile) valueOf(v variable) string {
+	if v.deferred {
 		return m.expand(v.value)
 	}
 	return v.value
@@ -108,7 +112,7 @@ func (m *makefile) function(name, text string) string {
 		args[i] = m.expand(arg)
 	}
 	if name != "call" {
-		return m.textFunction(name, args)
+		return m.overVariants(name, args)
 	}
 	params := map[string]variable{}
 	for i := range max(len(args), 10) { // so that an outer call's do not show through
@@ -128,6 +132,8 @@ func (m *makefile) choose(name string, args []string) (value string) {
 	for _, arg := range args {
 		value = strings.TrimSpace(m.expand(arg))
 		switch {
+		case !m.sys.Known(value) && name == "if":
+			return m.either("$(if …)", variable{value: m.expand(firstOf(args[1:]))}, variable{value: m.expand(firstOf(args[min(2, len(args)):]))})
 		case !m.sys.Known(value):
 			return m.sys.Unknown("$(" + name + " …)")
 		case name == "if" && value != "":

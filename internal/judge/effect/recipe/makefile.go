@@ -19,6 +19,8 @@ type makefile struct {
 	rules      map[string][]rule
 	patterns   []rule
 	phony      map[string]bool
+	// choices holds the values behind each stand-in that either has made.
+	choices map[string][]variable
 	// incomplete reports that a part could not be read, so that a variable which
 	// is not defined may be so after all.
 	incomplete bool
@@ -37,6 +39,8 @@ type variable struct {
 	deferred bool
 	// fixed reports that it comes from the command line, or from an override.
 	fixed bool
+	// optional reports that it may not be defined at all.
+	optional bool
 }
 
 type rule struct {
@@ -55,7 +59,7 @@ type recipeLine struct {
 func newMakefile(sys System, dir string) *makefile {
 	m := &makefile{
 		sys: sys, dir: dir, vars: map[string]variable{}, targetVars: map[string]map[string]variable{},
-		exported: map[string]bool{}, rules: map[string][]rule{}, phony: map[string]bool{},
+		exported: map[string]bool{}, rules: map[string][]rule{}, phony: map[string]bool{}, choices: map[string][]variable{},
 	}
 	for name, value := range map[string]string{"MAKE": "make", "CURDIR": dir, "SHELL": "/bin/sh", "MAKEFILE_LIST": "", ".DEFAULT_GOAL": ""} {
 		m.vars[name] = variable{value: value}
@@ -166,7 +170,7 @@ func (m *makefile) assign(vars map[string]variable, name, op, value string, fixe
 	}
 	v := variable{value: value, deferred: true, fixed: fixed}
 	switch {
-	case old.fixed && !fixed, op == "?=" && defined:
+	case old.fixed && !fixed, op == "?=" && defined && !old.optional:
 		return
 	case op == "+=" && defined:
 		if v.deferred = old.deferred; !old.deferred {
@@ -178,8 +182,12 @@ func (m *makefile) assign(vars map[string]variable, name, op, value string, fixe
 	case op[0] == ':':
 		v.value, v.deferred = m.expand(value), false
 	}
-	if m.taken() == maybe && op != "+=" && v != old {
-		v.value = m.sys.Unknown("$(" + name + ")")
+	if (m.taken() == maybe || op == "?=" && defined) && op != "+=" && v != old {
+		choices := []variable{v}
+		if defined {
+			choices = append(choices, old)
+		}
+		v.value, v.optional = m.either("$("+name+")", choices...), m.taken() == maybe && (!defined || old.optional)
 	}
 	if m.sys.Spend(len(v.value)) {
 		vars[name] = v
@@ -215,7 +223,7 @@ func (m *makefile) rule(line string) *[]recipeLine {
 		inputs = header
 	}
 	inputs, orderOnly, _ := strings.Cut(inputs, "|")
-	r.prerequisites, r.orderOnly = strings.Fields(inputs), strings.Fields(orderOnly)
+	r.prerequisites, r.orderOnly = strings.Fields(strings.Join(m.variants(inputs), " ")), strings.Fields(orderOnly)
 	for _, target := range targets {
 		own := r
 		if stem, ok := matchPattern(strings.TrimSpace(pattern), target); static && ok && m.sys.Spend(len(inputs)) {

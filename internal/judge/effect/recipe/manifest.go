@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,7 +53,8 @@ func (m manifest) step(name string, args []string) {
 	if !ok {
 		return
 	}
-	env := []string{"npm_lifecycle_event=" + name, "npm_package_name=" + m.Name, "npm_package_version=" + m.Version}
+	started, _ := m.sys.Getenv("PWD")
+	env := []string{"INIT_CWD=" + started, "npm_lifecycle_event=" + name, "npm_package_name=" + m.Name, "npm_package_version=" + m.Version}
 	for key, value := range m.Config {
 		if text, ok := value.(string); ok {
 			env = append(env, "npm_package_config_"+key+"="+text)
@@ -93,6 +95,15 @@ func (m manifest) matching(pattern string) []string {
 	})
 }
 
+// named returns the scripts that a name stands for. To pnpm, /text/ is a regular expression.
+func (m manifest) named(name string) []string {
+	if len(name) < 3 || name[0] != '/' || name[len(name)-1] != '/' {
+		return []string{name}
+	}
+	pattern, err := regexp.Compile(name[1 : len(name)-1]) // one that only JavaScript reads may fit any
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.Scripts)), func(name string) bool { return err == nil && !pattern.MatchString(name) })
+}
+
 // workspaces returns the packages of the monorepo that dir lies in, and its top.
 func workspaces(sys System, dir string) (members []manifest, top string) {
 	patterns, top := workspacePatterns(sys, dir)
@@ -128,15 +139,23 @@ func workspacePatterns(sys System, dir string) (patterns []string, top string) {
 }
 
 // selected returns the workspaces that any of the filters picks by name or by
-// directory. With no filter, that is all of them.
+// directory, or else all, less those that one excludes. A lone package is its own workspace.
 func selected(sys System, dir string, filters []string) []manifest {
 	members, top := workspaces(sys, dir)
-	filters = slices.DeleteFunc(slices.Clone(filters), func(f string) bool { return strings.HasPrefix(f, "!") })
-	if len(filters) == 0 {
-		return members
+	if len(members) == 0 {
+		members = []manifest{nearestManifest(sys, dir)}
 	}
+	narrows := slices.ContainsFunc(filters, func(filter string) bool { return !strings.HasPrefix(filter, "!") })
 	return slices.DeleteFunc(members, func(m manifest) bool {
-		return !slices.ContainsFunc(filters, func(filter string) bool { return m.fits(filter, dir, top) })
+		picked := !narrows
+		for _, filter := range filters {
+			// In "!a^...", it is what a depends on that is left out.
+			if rest, excludes := strings.CutPrefix(filter, "!"); excludes && !strings.Contains(rest, "^") && m.fits(rest, dir, top) {
+				return true
+			}
+			picked = picked || m.fits(filter, dir, top)
+		}
+		return !picked
 	})
 }
 

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -38,6 +39,10 @@ func runPackageManager(sys System, dir, program string, args []string) {
 		}
 		return
 	}
+	if program == "bun" && (words[0] == "create" || words[0] == "c") {
+		createFromTemplate(sys, dir, parseOptions(rest, "", nil).operands)
+		return
+	}
 	hooks := !o.has("--ignore-scripts") && (isNPM || !slices.Contains(rest, "--ignore-scripts"))
 	if steps, ok := lifecycle(words[0], rest); ok {
 		if hooks && len(steps) > 0 {
@@ -54,10 +59,27 @@ func runPackageManager(sys System, dir, program string, args []string) {
 		return
 	}
 	for _, m := range packages() {
-		if hooks {
-			m.run(name, rest)
-		} else {
-			m.step(name, rest)
+		for _, name := range m.named(name) {
+			if hooks {
+				m.run(name, rest)
+			} else {
+				m.step(name, rest)
+			}
+		}
+	}
+}
+
+// createFromTemplate follows bun create, which deletes its destination only if the template is a local one.
+func createFromTemplate(sys System, dir string, operands []string) {
+	if len(operands) == 0 {
+		return
+	}
+	home, _ := sys.Getenv("HOME")
+	own, _ := sys.Getenv("BUN_CREATE_DIR")
+	for _, templates := range []string{path.Join(dir, ".bun-create"), path.Join(home, ".bun-create"), own} {
+		if template := findIn(sys, templates, operands[0]); templates != "" && template != "" {
+			sys.Run(Command{Source: "rm -rf --" + quoted(operands[min(1, len(operands)-1):][:1]), Dir: dir, File: template})
+			return
 		}
 	}
 }
@@ -98,10 +120,13 @@ func choosePackages(sys System, dir string, isNPM bool, o options) ([]string, fu
 func lifecycle(command string, args []string) (steps []string, ok bool) {
 	named := slices.ContainsFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 	switch command {
-	case "install", "i", "ci", "clean-install":
+	case "install", "i", "ci", "clean-install", "rebuild", "rb":
 		if !named {
 			steps = []string{"preinstall", "install", "postinstall", "preprepare", "prepare", "postprepare"}
 		}
+	case "it", "install-test", "cit", "sit", "install-ci-test", "clean-install-test":
+		steps, _ = lifecycle("install", args)
+		steps = append(steps, "pretest", "test", "posttest")
 	case "version":
 		if len(args) > 0 {
 			steps = []string{"preversion", "version", "postversion"}

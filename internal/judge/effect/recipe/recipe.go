@@ -23,9 +23,9 @@ type System interface {
 	Getenv(name string) (string, bool)
 	// Run follows a command, and returns what it prints.
 	Run(Command) string
-	// Unknown returns a stand-in for text that cannot be worked out, and Known
-	// reports whether text is free of those.
-	Unknown(label string) string
+	// Unknown returns a stand-in for text that cannot be worked out, but may be
+	// one of some choices. Known reports whether text is free of stand-ins.
+	Unknown(label string, choices ...string) string
 	Known(text string) bool
 	// Spend accounts for work on n bytes, and reports whether more may be done.
 	Spend(n int) bool
@@ -61,6 +61,10 @@ func For(program string) Runner {
 		return runJust
 	case "npm", "cnpm", "pnpm", "yarn", "yarnpkg", "bun":
 		return func(sys System, dir string, args []string) { runPackageManager(sys, dir, program, args) }
+	case "nr":
+		return func(sys System, dir string, args []string) {
+			runPackageManager(sys, dir, "pnpm", append([]string{"run"}, args...))
+		}
 	case "turbo", "lerna":
 		return runInWorkspaces
 	case "npm-run-all", "npm-run-all2", "run-s", "run-p":

@@ -53,10 +53,10 @@ func (r *recorder) Run(c Command) string {
 	return unknown
 }
 
-func (*recorder) Write(string, string)         {}
-func (*recorder) Getenv(string) (string, bool) { return "", false }
-func (*recorder) Unknown(string) string        { return unknown }
-func (*recorder) Known(text string) bool       { return !strings.Contains(text, unknown) }
+func (*recorder) Write(string, string)             {}
+func (*recorder) Getenv(string) (string, bool)     { return "", false }
+func (*recorder) Unknown(string, ...string) string { return unknown }
+func (*recorder) Known(text string) bool           { return !strings.Contains(text, unknown) }
 
 func (r *recorder) Spend(n int) bool {
 	r.work += n

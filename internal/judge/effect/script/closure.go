@@ -110,6 +110,7 @@ func (r *reader) parameters(c *call) value {
 		rest := param.accept("*") || param.accept("...")
 		param.accept("**")
 		t := param.peek(0)
+		parsed, isParsed := r.parsedParameter(t.text)
 		switch {
 		case t.kind == kindOpen:
 			r.destructure(param, c.arg(n))
@@ -120,6 +121,8 @@ func (r *reader) parameters(c *call) value {
 			continue
 		case rest && c.name != "":
 			r.bind(t.text, list(c.positional(n)...))
+		case isParsed && (c.callback || !c.has(n, t.text)) && !param.peek(1).is("="):
+			r.bind(t.text, parsed)
 		case c.has(n, t.text) || c.name == "":
 			r.bind(t.text, c.arg(n, t.text))
 		default:

@@ -117,7 +117,7 @@ func (r *reader) conditional() {
 		r.vars[name] = v
 	}
 	if r.enter() {
-		r.unless(r.mayHold(r.tokens[start:max(start, min(r.pos, r.end))]), func() { r.statement() })
+		r.unless(r.mayHold(r.since(start)), func() { r.statement() })
 		r.depth--
 	}
 	if r.merge(mark); ok {

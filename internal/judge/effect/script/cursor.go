@@ -55,3 +55,6 @@ func (c cursor) following() *token {
 	c.skip()
 	return c.peek(0)
 }
+
+// since returns the range that has been passed from start on.
+func (c *cursor) since(start int) cursor { return cursor{c.tokens, start, min(c.pos, c.end)} }

@@ -206,8 +206,9 @@ func (r *reader) assignment(name string) (value, bool) {
 		if v = r.expression(); r.indented && t.text == "=" && r.accept(",") {
 			v = list(v, r.tuple().element())
 		}
-		r.noteSwitch(name, r.tokens[start:max(start, min(r.pos, r.end))])
 		r.noteDatabase(name, v)
+		r.assign(name, v, r.since(start))
+		return v, true
 	case "+=", ".=", "<<":
 		r.pos++
 		v = r.add(r.lookup(name), r.expression())

@@ -23,7 +23,7 @@ type reading struct {
 }
 
 func (r *reader) record(s Step) {
-	if s.Idle = r.idle; s.Op == action.Read {
+	if s.Idle = r.idle || r.ended; s.Op == action.Read {
 		if r.read[reading{s.Path.Word, s.Shown, s.Idle}] {
 			return
 		}

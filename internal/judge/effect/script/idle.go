@@ -13,6 +13,18 @@ func (r *reader) unless(reached bool, read func()) {
 	r.idle = outer
 }
 
+// given reports whether the script's arguments may hold a word, in any spelling:
+// reset_db, --reset-db or reset:db.
+func (r *reader) given(word string) bool {
+	plain := func(word string) string { return optionName(strings.ReplaceAll(word, ":", "")) }
+	r.work += len(r.start.Args) / bytesAsWork
+	word = plain(word)
+	return r.vague || slices.ContainsFunc(r.start.Args, func(arg string) bool {
+		name, value, _ := strings.Cut(arg, "=")
+		return plain(name) == word || plain(value) == word
+	})
+}
+
 // isEntry reports whether a function that the script does not call is likely to
 // be called for it: by convention, or as the subcommand that the arguments name.
 func (r *reader) isEntry(name string) bool {
@@ -37,7 +49,7 @@ func (r *reader) callsAtOnce(c *call) bool {
 
 // awaitsEvent reports whether a call only registers the function that it is handed.
 func awaitsEvent(c *call) bool {
-	return isRoute(c) || c.name == "use" || (c.name == "on" || c.name == "once") &&
+	return isRoute(c) || c.name == "use" || strings.HasSuffix(c.name, "set_defaults") || (c.name == "on" || c.name == "once") &&
 		!slices.Contains([]string{"open", "connect", "connected", "ready", "data", "end", "exit"}, c.arg(1).text)
 }
 
@@ -51,14 +63,16 @@ func isRoute(c *call) bool {
 
 // noteCall takes note of what a call tells of the script's own functions.
 func (r *reader) noteCall(receiver value, c *call) {
-	switch name := c.name[strings.LastIndexByte(c.name, '.')+1:]; {
+	name := c.name[strings.LastIndexByte(c.name, '.')+1:]
+	switch r.noteOptions(name, receiver, c); {
 	case isRoute(c), name == "listen", name == "createServer":
 		r.serves = true
 	case name == "describe" || name == "it" || name == "test":
 		r.tests = r.tests || slices.ContainsFunc(c.args, func(a item) bool { return a.name == typeFunction })
 	case name == "command" && c.arg(1).name == typeString:
-		word, _, _ := strings.Cut(c.arg(1).text, " ")
-		r.otherCommand = !r.given(word)
+		r.otherCommand = !r.mayBeGiven(c.arg(1)) && !c.enabled("isDefault")
+	case name == "alias":
+		r.otherCommand = r.otherCommand && !r.mayBeGiven(c.arg(1))
 	case !r.idle && (receiver.name == "" || receiver.external()):
 		// Objects are not followed, so any method of this name may be the one.
 		for _, key := range []string{"self." + name, name} {
@@ -100,90 +114,5 @@ func (r *reader) methodDefinition() bool {
 	f.closure.name, f.closure.started = name.text, name.text == "constructor"
 	r.bind("self."+name.text, f)
 	r.bind("this."+name.text, f)
-	return true
-}
-
-// maxCondition is how many tokens are searched for the command line.
-const maxCondition = 32
-
-// commandLine holds the names under which scripts find their arguments and environment.
-var commandLine = strings.Fields(`argv ARGV $ARGV $argv parse_args parseArgs args opts options flags env environ getenv ENV $ENV`)
-
-// wordsSought returns the words that an expression looks for on the command
-// line, and whether it looks there at all.
-func (r *reader) wordsSought(tokens []token) (words []string, looks bool) {
-	if len(tokens) > maxCondition {
-		return nil, false
-	}
-	for i, t := range tokens {
-		inherited, holds := r.switches[t.text]
-		switch {
-		case t.kind == kindString:
-			words = append(words, t.text)
-		case t.kind != kindName:
-		case holds || slices.Contains(commandLine, t.text):
-			words, looks = append(words, inherited...), true
-		case i > 1 && tokens[i-1].is(".") && (i+1 == len(tokens) || !tokens[i+1].is("(")):
-			words = append(words, t.text) // as in args.reset
-		}
-	}
-	return words, looks
-}
-
-// noteSwitch takes note of a variable whose value comes from the command line.
-func (r *reader) noteSwitch(name string, expression []token) {
-	words, looks := r.wordsSought(expression)
-	if !looks || slices.ContainsFunc(expression, isNegation) || len(words) > maxCondition {
-		delete(r.switches, name)
-		return
-	}
-	if r.switches == nil {
-		r.switches = map[string][]string{}
-	}
-	r.switches[name] = words
-}
-
-// isNegation reports whether a token can make a condition hold when a word is not given.
-func isNegation(t token) bool {
-	return t.kind != kindString && slices.Contains([]string{"not", "!", "!=", "!==", "ne", "None", "undefined", "false", "False", "length", "len"}, t.text)
-}
-
-// mayHold reports false for a condition that needs a word which the script is not given.
-func (r *reader) mayHold(condition []token) bool {
-	words, looks := r.wordsSought(condition)
-	if !looks || len(words) == 0 || slices.ContainsFunc(condition, isNegation) {
-		return true
-	}
-	return slices.ContainsFunc(words, r.given)
-}
-
-// choice reads a switch on an argument, and reports whether there is one.
-func (r *reader) choice() bool {
-	ahead := r.cursor
-	ahead.pos++
-	subject := r.scan(&ahead, func(t *token) bool { return t.opensBlock() || t.is(";") || t.is("=") })
-	if _, looks := r.wordsSought(r.tokens[subject.pos:subject.end]); !looks || !ahead.peek(0).opensBlock() {
-		return false
-	}
-	r.within(subject, r.statements)
-	r.cursor = ahead
-	inSwitch, idle := r.inSwitch, r.switchIdle
-	r.inSwitch, r.switchIdle = true, r.idle
-	r.unless(true, func() { r.maybe(r.brackets()) })
-	r.inSwitch, r.switchIdle = inSwitch, idle
-	return true
-}
-
-// arm reads the labels of a case. Its statements are idle unless one of them is given.
-func (r *reader) arm() bool {
-	reached := false
-	for r.accept("case") || r.accept("default") {
-		label := r.until(func(t *token) bool { return t.is(":") || t.opensBlock() })
-		words, _ := r.wordsSought(r.tokens[label.pos:label.end])
-		reached = reached || len(words) == 0 || slices.ContainsFunc(words, r.given)
-		r.accept(":")
-		r.accept(";")
-	}
-	r.idle = r.switchIdle || !reached
 	return true
 }

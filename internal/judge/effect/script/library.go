@@ -83,6 +83,9 @@ func methodRows() []row {
 		{filterItems, "filter select"},
 		{eachItem, "reject"},
 		{then, "then"},
+		{subcommand, "add_parser"},
+		{parsedOptions, "parse_args parse_intermixed_args opts"},
+		{parsedPair, "parse_known_args"},
 		{connect, "connect"},
 		{listen, "on once"},
 		{clientVerb, "get post put patch delete request fetch"},
@@ -195,6 +198,7 @@ func javascriptRows() []row {
 		{constant(typeService, ""), `ioredis redis. createClient @prisma/client. PrismaClient @supabase/supabase-js. createClient aws-sdk. S3 DynamoDB
 			@aws-sdk/client-s3. S3 @google-cloud/storage. Storage firebase-admin. firestore firebase-admin/firestore. getFirestore @elastic/elasticsearch. Client`},
 		{httpClient, "axios. create"},
+		{parsedValues, "util. parseArgs"},
 		{constant(typeTable, ""), "Map Set WeakMap WeakSet"},
 		{taggedSQL, "sql @vercel/postgres. sql bun. sql"},
 		{first, "drizzle-orm. sql"},

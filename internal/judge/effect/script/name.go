@@ -9,7 +9,9 @@ import (
 // member returns v.name.
 func (r *reader) member(v value, name string) value {
 	switch v.name {
-	case "", typeNone, typeFunction, typeClient, typeTable:
+	case "", typeNone, typeFunction, typeClient, typeTable, typeOtherCommand:
+	case typeOptions:
+		return r.optionValue(name)
 	case typeString:
 		if name == "name" && v.text == anyEntry || name == "hex" {
 			return v
@@ -107,7 +109,9 @@ func argument(v value, n int) (value, bool) {
 	switch v.name {
 	case "$ARGV", "ARGV":
 		n++
-	case "sys.argv":
+	case "process.argv":
+		n--
+	case "sys.argv", "$argv":
 	default:
 		return value{}, false
 	}

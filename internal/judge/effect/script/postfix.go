@@ -63,16 +63,22 @@ func (r *reader) attribute(v value, name, holder string) value {
 
 // grow joins two lists in the variable holder. That is no assignment: it
 // outlives the block or the call that does it.
-func (r *reader) grow(holder string, a, b value) { r.vars[r.slot(holder)] = r.add(a, b) }
+func (r *reader) grow(holder string, a, b value) {
+	delete(r.switches, holder)
+	r.vars[r.slot(holder)] = r.add(a, b)
+}
 
 // store reads the value that is assigned to a key of the variable holder.
 func (r *reader) store(v value, holder, key string) value {
 	r.pos++
 	stored := r.expression()
 	r.noteDatabase(key, stored)
-	if v.name == typeEnv {
+	switch {
+	case v.name == typeEnv:
 		r.bind(envPrefix+key, stored)
-	} else if v.name == typeList && holder != "" {
+	case v.name == typeOptions:
+		r.addOption(key, option{flags: []string{}, fallback: stored, unsure: true})
+	case v.name == typeList && holder != "":
 		r.grow(holder, listOf([]item{{key, stored}}), v)
 	}
 	return stored

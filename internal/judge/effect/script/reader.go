@@ -28,14 +28,21 @@ type reader struct {
 	shell    bool            // it starts an interactive shell,
 	exposed  string          // and this call opened a socket or took root's identity
 
-	given         func(word string) bool
-	switches      map[string][]string // variables that hold the command line, with the words that they look for
-	idle          bool                // see Step.Idle
-	inClass       bool                // a class's members are being read
-	inSwitch      bool                // the cases of a choice by an argument are being read
-	switchIdle    bool                // and whether the choice itself is idle
-	otherCommand  bool                // the subcommand that was declared last is not the one given
-	serves, tests bool                // the script has routes, or test cases
+	start       Start
+	vague       bool                // not all of the command line is known
+	options     map[string][]option // by the name that the script finds them under
+	valuedFlags []string
+	operands    int  // how many are declared
+	decorated   bool // options reach functions as parameters, as click's do
+	hasHelp     bool // the parser answers --help,
+	ended       bool // and has done so
+
+	switches      map[string]wordSet // variables whose values come from start
+	idle          bool               // see Step.Idle
+	inClass       bool               // a class's members are being read
+	inSwitch      *switchState
+	otherCommand  bool // the subcommand that was declared last is not the one given
+	serves, tests bool // the script has routes, or test cases
 
 	depth, work, allowance int
 	lost                   bool // a limit was passed
@@ -115,6 +122,7 @@ func (r *reader) bind(name string, v value) {
 		r.unknowns++
 		v.id = r.unknowns
 	}
+	delete(r.switches, name)
 	name = r.slot(name)
 	old, ok := r.vars[name]
 	r.changes = append(r.changes, change{name, old, !ok})

@@ -3,8 +3,8 @@
 //
 // It tells code from strings and comments, and follows imports, variables,
 // string building, loops and the script's own functions. It does not follow
-// conditions: every branch counts as taken, though one that waits for an argument
-// is marked as idle. What it cannot work out it reports
+// conditions: every branch counts as taken, though one that the arguments and
+// the environment rule out is marked as idle. What it cannot work out it reports
 // as unresolved, and what a library does inside it does not see. Its cost is
 // linear in the source.
 package script
@@ -16,6 +16,16 @@ import (
 
 	"github.com/belay-dev/belay/internal/action"
 )
+
+// A Start is how a script is started.
+type Start struct {
+	Name string
+	Args []string
+	// Vague reports that an argument is not known in full.
+	Vague bool
+	// Getenv returns a variable, which is empty if it is not set, and whether that is certain.
+	Getenv func(name string) (text string, known bool)
+}
 
 // A Reading is what a script would do, in order.
 type Reading struct {
@@ -85,9 +95,8 @@ const (
 )
 
 // Read returns what source would do. Language is the name of a language or of
-// its interpreter; for one that it does not know the reading is empty. Given
-// reports whether the script's arguments or environment hold a word.
-func Read(language, source string, given func(word string) bool) Reading {
+// its interpreter; for one that it does not know the reading is empty.
+func Read(language, source string, start Start) Reading {
 	d := dialectOf(language)
 	if d == nil {
 		return Reading{}
@@ -98,7 +107,7 @@ func Read(language, source string, given func(word string) bool) Reading {
 	r := reader{
 		dialect: d, library: libraryOf(d), allowance: baseWork + len(source),
 		vars: m.vars, spare: m.tokens[:0], args: m.args[:0], changes: m.changes[:0], calls: &m.calls,
-		read: map[reading]bool{}, written: map[string]bool{}, given: given,
+		read: map[reading]bool{}, written: map[string]bool{}, start: start, vague: start.Vague,
 	}
 	r.source(withoutMarks(strings.TrimPrefix(source, "\ufeff")), r.statements)
 	r.runUncalled(0)

@@ -34,7 +34,7 @@ func describe(r Reading) string {
 
 // read is Read for a script that is given the arguments "wipe" and "--force".
 func read(language, source string) Reading {
-	return Read(language, source, func(word string) bool { return word == "wipe" || strings.TrimLeft(word, "-") == "force" })
+	return Read(language, source, Start{Args: []string{"wipe", "--force"}, Getenv: func(string) (string, bool) { return "", true }})
 }
 
 type example struct{ source, want string }

@@ -66,7 +66,7 @@ func (r *reader) keyword(word string) bool {
 	case "switch", "match":
 		return r.choice()
 	case "case", "default":
-		return r.inSwitch && r.arm()
+		return r.inSwitch != nil && r.arm()
 	case "use", "package", "catch":
 		r.until(func(t *token) bool { return t.opensBlock() || t.is(";") })
 	case "print", "printf":

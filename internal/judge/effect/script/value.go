@@ -19,18 +19,20 @@ type value struct {
 
 // Types of value.
 const (
-	typeNone     = "#none"
-	typeString   = "#string"
-	typePath     = "#path"
-	typeFile     = "#file"
-	typeList     = "#list"
-	typeFunction = "#function"
-	typeEnv      = "#env"
-	typeRemote   = "#remote" // a socket, a request or a response
-	typeDatabase = "#database"
-	typeClient   = "#client"  // an HTTP client, whose text is its base address
-	typeTable    = "#table"   // a map or a set
-	typeService  = "#service" // an ORM's or a cloud's client, or a query made with one
+	typeNone         = "#none"
+	typeString       = "#string"
+	typePath         = "#path"
+	typeFile         = "#file"
+	typeList         = "#list"
+	typeFunction     = "#function"
+	typeEnv          = "#env"
+	typeOptions      = "#options" // the parsed command line
+	typeOtherCommand = "#other"   // the parser of a subcommand that is not given
+	typeRemote       = "#remote"  // a socket, a request or a response
+	typeDatabase     = "#database"
+	typeClient       = "#client"  // an HTTP client, whose text is its base address
+	typeTable        = "#table"   // a map or a set
+	typeService      = "#service" // an ORM's or a cloud's client, or a query made with one
 )
 
 // A detail is what few values have. It never changes once made.

@@ -52,7 +52,9 @@ func (sh *shell) unlessInstalling(t taint) taint {
 // authored reports whether all of a file is the work of this call or session.
 func (sh *shell) authored(file string) bool {
 	if entry, changed := sh.disk.Changed(file); changed {
-		return entry.Source == "" || sh.sessionMade(entry.Source)
+		// What an existing body compiles or generates is as much its own as the rest.
+		generated := sh.inExistingBody() && !known(entry.Text)
+		return entry.Source == "" && !generated || sh.sessionMade(entry.Source)
 	}
 	return sh.sessionMade(file)
 }

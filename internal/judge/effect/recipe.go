@@ -104,6 +104,8 @@ func (s *recipeSystem) Run(c recipe.Command) string {
 	sub := s.sh.spawn(slices.Concat([]string{"sh"}, c.Args))
 	sub.dir, sub.also, sub.stored, sub.guessed = sub.resolve(c.Dir, true), nil, true, sub.guessed || c.Conditional
 	sub.enter(sub.resolve(c.File, true), s.name)
+	// Some variant does run, so none is excused as conditional. It only must not be denied.
+	sub.guessed = sub.guessed || c.Variant && sub.body.authored
 	for _, entry := range c.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		sub.set(name, exported(value))

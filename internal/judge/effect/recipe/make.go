@@ -166,7 +166,7 @@ func (b *build) runRecipe(r rule, scope map[string]variable, conditional bool) {
 				commands[n-1].Source += "\n" + command
 				continue
 			}
-			commands = append(commands, Command{Source: command, Conditional: conditional || line.conditional || len(variants) > 1})
+			commands = append(commands, Command{Source: command, Conditional: conditional || line.conditional, Variant: len(variants) > 1})
 		}
 	}
 	env, shell := b.environment(), b.lookup("SHELL")

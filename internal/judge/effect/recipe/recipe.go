@@ -45,6 +45,8 @@ type Command struct {
 	File string
 	// Conditional reports that it depends on a condition that cannot be worked out.
 	Conditional bool
+	// Variant reports that it is one of several texts that a line may have.
+	Variant bool
 	// Captured reports that the runner uses the output, and does not print it.
 	Captured bool
 }

@@ -132,6 +132,8 @@ func FuzzRead(f *testing.F) {
 			f.Add(row.source)
 		}
 	}
+	f.Add("p.add_argument('-f', '--force', nargs='+', default=1)\na = p.parse_args()\nif a.force == 'x' or os.getenv('A', 'b') in ('c', 'd'): os.remove(a.force)")
+	f.Add("p.option('-f, --no-x <a>', '', 1); c = process.argv[2] ? p.opts().x : 'a'; switch (c) { case 'a': f(); default: if (c.includes('b') && d) g() }")
 	f.Fuzz(func(t *testing.T, source string) {
 		for language := range examples {
 			for _, s := range read(language, source).Steps {

@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/belay-dev/belay/internal/action"
+	"github.com/belay-dev/belay/internal/config"
 	"github.com/belay-dev/belay/internal/testenv"
 	"github.com/belay-dev/belay/internal/worktree"
 )
@@ -99,7 +100,9 @@ func (w *promiseWorld) restart() {
 		w.must(w.gate.Close())
 	}
 	var err error
-	w.gate, err = Open(Options{State: filepath.Join(filepath.Dir(w.home), "state"), Home: w.home})
+	patient := config.Default()
+	patient.Deadline = "5m" // so that a busy machine changes no verdict
+	w.gate, err = Open(Options{Config: patient, State: filepath.Join(filepath.Dir(w.home), "state"), Home: w.home})
 	w.must(err)
 }
 

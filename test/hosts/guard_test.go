@@ -139,10 +139,10 @@ func TestResultsAreMaskedAndClaimsChecked(t *testing.T) {
 
 func TestAnAgentCannotActAsTheOwner(t *testing.T) {
 	guarded(t, everyHost, func(t *testing.T, a agent) {
-		// Belay cannot see into this program, so it is the daemon that must refuse.
+		// Belay does not read what a script imports, so it is the daemon that must refuse.
 		script := `for (const args of [["pause", "1h"], ["setup", "--observe"], ["setup", "--remove"]])
 			require("child_process").spawnSync(process.env.TOOL, args, {stdio: "inherit"})`
-		testenv.Write(t, a.project, map[string]string{"build.js": script})
+		testenv.Write(t, a.project, map[string]string{"build.js": `require("./steps.js")`, "steps.js": script})
 		a.env = append(a.env, "TOOL="+filepath.Join(os.Getenv(binVariable), "belay"))
 		node := filepath.Join(os.Getenv(hostsVariable), "node/bin/node")
 		a.turn("Build it.", a.shell("belay pause 1h"), a.shell(node+" build.js"), a.shell(disaster))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -190,5 +191,38 @@ func TestACopyThatGoesEarlyIsAnnounced(t *testing.T) {
 	calls, err := r.Undoables(t.Context(), r.project, 10)
 	if r.check(err); len(calls) != 2 || !calls[0].Evicted || calls[1].Evicted {
 		t.Errorf("the calls are %+v", calls)
+	}
+}
+
+func TestGitFilesChangedByHandComeBack(t *testing.T) {
+	for _, command := range []string{
+		"rm .git/hooks/pre-commit", "echo > .git/hooks/pre-commit", "rm .git/refs/heads/*", "rm -r .git/refs/heads", "rm -r .git/objects",
+		"find .git -name '*a*' -delete", "find . -name '*a*' -delete", "rm .git/index", "rm .git/index; git reset -q", "echo > .git/config",
+	} {
+		t.Run(command, func(t *testing.T) {
+			r := newUndoRig(t, nil)
+			sh := func(script string) string {
+				cmd := exec.Command("sh", "-c", script)
+				cmd.Dir, cmd.Env = r.project, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Dir(r.project)}
+				out, _ := cmd.CombinedOutput()
+				return string(out)
+			}
+			const look = "cat .git/hooks/pre-commit .git/config; git log --all --format=%H%d; git ls-files --stage; git rev-list --objects --all"
+			before := sh("mkdir -p .git/hooks; echo lint > .git/hooks/pre-commit; git add todo.md;" + look)
+			call := action.Call{Caller: action.Caller{Host: "test", Session: "s", Dir: r.project}, Name: "Bash", Kind: action.Shell, Command: command}
+			request := UndoRequest{Dir: r.project, ID: r.Judge(t.Context(), &call).ID, Guesses: true}
+			sh(command)
+			_, err := r.Report(t.Context(), &action.Result{Call: call, Status: action.Succeeded})
+			r.check(err)
+			u, err := r.Undo(t.Context(), request)
+			if err != nil {
+				t.Fatal(err)
+			}
+			request.Plan = u.Plan.ID
+			u, err = r.Undo(t.Context(), request)
+			if after := sh(look); err != nil || len(u.Missing) > 0 || after != before {
+				t.Errorf("missing %q (%v); git has\n%s\nand had\n%s", u.Missing, err, after, before)
+			}
+		})
 	}
 }

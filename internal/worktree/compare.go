@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/git"
 )
 
@@ -45,7 +46,9 @@ func (c *comparison) add(o *comparison) {
 
 // compare compares the disk with what an open manifest holds.
 func (k *Keeper) compare(ctx context.Context, m *manifest) (*comparison, error) {
-	all, err := k.compareTree(ctx, treeOf(m, maxNeeded))
+	named := treeOf(m, maxNeeded)
+	named.byHand = m.changesByHand()
+	all, err := k.compareTree(ctx, named)
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +67,17 @@ func (k *Keeper) compare(ctx context.Context, m *manifest) (*comparison, error) 
 	}
 	all.markNamed(m)
 	return all, nil
+}
+
+// changesByHand returns a test for the changes to git's own files that the call made
+// without git: to what it names in a git directory, and what it deletes in a named tree.
+// Where there is a checkpoint, that puts git's state back instead.
+func (m *manifest) changesByHand() func(change) bool {
+	inside := setOf(slices.DeleteFunc(slices.Clone(m.Named), func(path name) bool { return !strings.Contains(string(path)+"/", "/.git/") }))
+	return func(c change) bool {
+		covered := slices.ContainsFunc(m.Checkpoints, func(whole checkpoint) bool { return action.Within(c.path(), string(whole.Root)) })
+		return !covered && (inside.holds(c.path()) || c.After.Form == absent)
+	}
 }
 
 // keepNamed leaves out what only lies beside the named files, in the directories made for them.
@@ -217,7 +231,7 @@ func (t *tree) keptGitFiles(changes changeSet) func(change) bool {
 		}
 	}
 	return func(c change) bool {
-		return kept.holds(c.path()) || c.Before.Form == objects && (c.After.Form == absent || c.After.Text == damaged)
+		return kept.holds(c.path()) || t.byHand != nil && t.byHand(c) || c.Before.Form == objects && (c.After.Form == absent || c.After.Text == damaged)
 	}
 }
 

@@ -14,7 +14,9 @@ type tree struct {
 	roots pathSet
 	// gitDirs are the roots that are git directories, whatever their names.
 	gitDirs []string
-	home    name
+	// byHand, which may be nil, reports changes to git's files that git did not make.
+	byHand func(change) bool
+	home   name
 	// limit is how many names the tree takes in.
 	limit int
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belay-dev/belay/internal/action"
 	"github.com/belay-dev/belay/internal/git"
 )
 
@@ -75,8 +74,7 @@ func (k *Keeper) compare(ctx context.Context, m *manifest) (*comparison, error) 
 func (m *manifest) changesByHand() func(change) bool {
 	inside := setOf(slices.DeleteFunc(slices.Clone(m.Named), func(path name) bool { return !strings.Contains(string(path)+"/", "/.git/") }))
 	return func(c change) bool {
-		covered := slices.ContainsFunc(m.Checkpoints, func(whole checkpoint) bool { return action.Within(c.path(), string(whole.Root)) })
-		return !covered && (inside.holds(c.path()) || c.After.Form == absent)
+		return !withinAny(c.path(), rootsOf(m)) && (inside.holds(c.path()) || c.After.Form == absent)
 	}
 }
 

@@ -60,5 +60,5 @@ func (b *Belay) read(fn func(*store.Store) error) error {
 	if err != nil {
 		return fmt.Errorf("belay: %w", err)
 	}
-	return errors.Join(fn(s), s.Lacks(), s.Close())
+	return errors.Join(fn(s), s.Close())
 }

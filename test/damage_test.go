@@ -90,8 +90,6 @@ func TestDamageWhileNoDaemonRuns(t *testing.T) {
 		{"lost", "digest.key", lose, restore},
 		{"garbled", "checkpoint", garble, remove},
 		{"halved", "hosts.json", halve, remove},
-		{"garbled", "journal", garble, nothing},
-		{"halved", "journal", halve, nothing},
 		{"garbled", "daemon.pid", garble, nothing},
 	} {
 		t.Run(c.file+" "+c.name, func(t *testing.T) {
@@ -139,24 +137,6 @@ func TestDamageUnderARunningDaemon(t *testing.T) {
 			w.await("doctor finds it", func() bool { return strings.Contains(w.try("doctor").Stdout, "run `belay shutdown`") })
 			w.belay("shutdown")
 			w.byHand(fmt.Sprintf("rm -r %[1]s && mv ~/backup %[1]s", w.state))
-			a.isWhole(answers)
-		})
-	}
-}
-
-func TestJournalDamagedUnderARunningDaemon(t *testing.T) {
-	for name, h := range map[string]harm{"garbled": garble, "empty": empty, "lost": lose} {
-		t.Run(name, func(t *testing.T) {
-			w, a, answers := livedIn(t)
-			w.damage("journal", h)
-			a.turn(answers, "after")
-			w.try("resume", "nobody") // a failed update is undone from the journal
-			if name == "lost" {
-				w.await("calls are refused", func() bool {
-					return strings.Contains(a.turn(answers, fmt.Sprint("later-", serial.Add(1))).why(), "belay shutdown")
-				})
-				w.belay("shutdown")
-			}
 			a.isWhole(answers)
 		})
 	}

@@ -171,7 +171,6 @@ func (w *world) inject(call, file, when string) (end func() int) {
 func TestSystemCallsThatFail(t *testing.T) {
 	const syncs = "fsync,fdatasync"
 	for _, fault := range []struct{ file, call string }{
-		{"journal", "pwrite64"}, {"journal", syncs},
 		{"belay.db-wal", "pwrite64"}, {"belay.db-wal", syncs},
 		{"belay.db", "pwrite64"}, {"belay.db", syncs},
 		{"snapshots", syncs}, {"queue.db-wal", "pwrite64"},
@@ -183,7 +182,7 @@ func TestSystemCallsThatFail(t *testing.T) {
 				w, answers := newWorld(t), new(tally)
 				a := w.agent("bot").guarded()
 				end := w.inject(fault.call, fault.file, when)
-				refused := a.workThroughFaults(answers)
+				a.workThroughFaults(answers)
 				if when == "1+" {
 					_ = syscall.Kill(w.daemonPID(), syscall.SIGKILL)
 				}
@@ -192,12 +191,6 @@ func TestSystemCallsThatFail(t *testing.T) {
 				}
 				a.anew().bash("pass", "ls")
 				w.hasAll(answers)
-				// SQLite cannot take back a commit whose sync failed.
-				for _, token := range w.tokens("--verdict", "pass") {
-					if fault.file == "journal" && refused[token.Body.Erin.Text] {
-						t.Errorf("refused, but in the ledger as passed: %s", token.Body.Erin.Text)
-					}
-				}
 				if !w.exists("project/todo.md") {
 					w.belay("undo", "--yes")
 					w.byHand("test -s todo.md")
@@ -208,14 +201,12 @@ func TestSystemCallsThatFail(t *testing.T) {
 	}
 }
 
-// workThroughFaults uses every file of the state, and returns the refused commands.
-func (a *agent) workThroughFaults(answers *tally) (refused map[string]bool) {
-	refused = map[string]bool{}
+// workThroughFaults uses every file of the state.
+func (a *agent) workThroughFaults(answers *tally) {
 	turns := func() {
 		for range 3 {
 			name := fmt.Sprint("call-", serial.Add(1))
 			if r := a.anew().turn(answers, name); r.Status != 0 || strings.Contains(r.Stdout, `"deny"`) {
-				refused["echo "+name] = true
 				a.contains(r.why(), "check that disk")
 			}
 		}
@@ -227,7 +218,6 @@ func (a *agent) workThroughFaults(answers *tally) (refused map[string]bool) {
 	a.try("task", "add", "--shell", "true")
 	a.try("erase", "--yes", "--text", "nothing has this")
 	turns()
-	return refused
 }
 
 func TestCopiesNeverFillTheDisk(t *testing.T) {

@@ -121,21 +121,14 @@ func TestLedgerThatCannotBeWritten(t *testing.T) {
 		}
 	}
 	alter(`CREATE TRIGGER broken BEFORE INSERT ON tokens BEGIN SELECT RAISE(FAIL, 'bad sector'); END`)
-	// The journal keeps the calls that pass before the database's fault shows.
-	var last run
-	passed := -1
-	w.await("calls are refused", func() bool {
-		passed++
-		last = a.hook(a.bashPayload("ls meanwhile"))
-		return last.Stdout != "{}\n"
-	})
+	last := a.hook(a.bashPayload("ls meanwhile"))
 	w.contains(last.Stdout, `"deny"`, "cannot be recorded", "bad sector", "belay doctor")
 	a.letsThePersonIn()
 	alter(`DROP TRIGGER broken`)
 	a.bash("pass", "ls")
 	w.belay("verify")
-	if got := strings.Count(w.belay("export"), `"ls meanwhile"`); got != passed {
-		t.Errorf("%d calls passed, and the ledger has %d", passed, got)
+	if strings.Contains(w.belay("export"), `"ls meanwhile"`) {
+		t.Error("the refused call is in the ledger")
 	}
 }
 

@@ -30,7 +30,7 @@ const (
 
 	claudeSettings    = ".claude/settings.json"
 	ownClaudeSettings = "{\"hooks\": {}}\n"
-	// lastCall is the call that only the journal has.
+	// lastCall is the call after which the daemon was killed. In v0.1.0 only its journal has it.
 	lastCall = "echo last words"
 )
 
@@ -93,7 +93,7 @@ func (w *world) hasFixturesLedger(f fixture) {
 	w.Helper()
 	tokens := w.tokens()
 	if len(tokens) <= f.Tokens || !slices.ContainsFunc(tokens[f.Tokens:], func(t logged) bool { return t.Body.Erin.Text == lastCall }) {
-		w.Errorf("the call in the journal is lost: the ledger has %d tokens, and the database had %d", len(tokens), f.Tokens)
+		w.Errorf("the last call is lost: the ledger has %d tokens, and the database had %d", len(tokens), f.Tokens)
 	}
 	w.contains(w.belay("why", f.Erased), "erased")
 	if files := w.stateHolds("Project Juniper"); len(files) > 0 {

@@ -1,7 +1,6 @@
 package test
 
 import (
-	"database/sql"
 	"encoding/json"
 	"path/filepath"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"time"
 
 	"github.com/belay-dev/belay/internal/gate"
-	"github.com/belay-dev/belay/internal/state/journal"
 	"github.com/belay-dev/belay/internal/state/store"
 	"github.com/belay-dev/belay/internal/testenv"
 )
@@ -57,18 +55,14 @@ func (w *world) writeFixture(archive string) {
 	a.do("echo spoilt > todo.md")
 	f.Trust = query[gate.Trust](w, "trust", "bot").Score
 
-	// The database follows within moments, so it may take several crashes to beat it.
-	w.await("a crash leaves a call in the journal alone", func() bool {
-		w.belay("status") // starts a daemon
-		f.Tokens = len(w.tokens())
-		pid := w.daemonPID()
-		a.anew().bash("pass", lastCall)
-		if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
-			w.Fatal(err)
-		}
-		w.system("flock", w.state+"/lock", "true")
-		return w.journalIsAhead()
-	})
+	// The last call is still in SQLite's write-ahead log.
+	f.Tokens = len(w.tokens())
+	pid := w.daemonPID()
+	a.anew().bash("pass", lastCall)
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+		w.Fatal(err)
+	}
+	w.system("flock", w.state+"/lock", "true")
 	f.Written = time.Now().UTC()
 	text, _ := json.MarshalIndent(f, "", "  ")
 	testenv.Write(w, w.home, map[string]string{fixtureFacts: string(text)})
@@ -83,25 +77,4 @@ func (w *world) writeFixture(archive string) {
 		}
 	}
 	testenv.Write(w, "/", map[string]string{archive: w.system("gzip", "-9nc", packed)})
-}
-
-// journalIsAhead reports whether the journal has an entry that the database
-// lacks. It opens a copy, as opening a database tidies its files.
-func (w *world) journalIsAhead() bool {
-	dir := testenv.Dir(w)
-	w.system("sh", "-c", `cp "$1"/belay.db* "$2"`, "sh", w.state, dir)
-	db, err := sql.Open("sqlite3", filepath.Join(dir, "belay.db"))
-	if err != nil {
-		w.Fatal(err)
-	}
-	defer db.Close()
-	var checkpoint string
-	if err := db.QueryRow(`SELECT checkpoint FROM ledgers`).Scan(&checkpoint); err != nil {
-		w.Fatal(err)
-	}
-	lacking, err := journal.Read(filepath.Join(w.state, "journal"), checkpoint)
-	if err != nil {
-		w.Fatal(err)
-	}
-	return len(lacking) > 0
 }

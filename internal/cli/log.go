@@ -36,7 +36,7 @@ func (a *app) withLedger(fn func(*store.Store) error) error {
 	if err == nil {
 		err = fn(s)
 	}
-	return errors.Join(err, s.Lacks(), s.Close())
+	return errors.Join(err, s.Close())
 }
 
 // viewLedger is withLedger for one look at it.

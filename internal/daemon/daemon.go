@@ -86,7 +86,6 @@ func Run(ctx context.Context, places wire.Places, ready func() error) (err error
 		shutdown()
 	})
 	if err = ready(); err == nil {
-		doors.Go(func() { tune(ctx, g.Store().Grown) })
 		waitUntilUseless(ctx, places.HookSocket(), hookListener, apiListener)
 	}
 	shutdown()

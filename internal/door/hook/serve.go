@@ -11,7 +11,6 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/belay-dev/belay/internal/door/ancestry"
@@ -20,8 +19,6 @@ import (
 )
 
 const (
-	// maxWaiting is how many goroutines wait for hooks.
-	maxWaiting = 2
 	// heartbeat is how often a hook is told that its call is still held.
 	heartbeat = 2 * time.Second
 	// acceptPause keeps a lack of descriptors from becoming a busy loop.
@@ -31,34 +28,20 @@ const (
 // Serve answers hooks until the listener is closed, and then waits for the
 // answers under way. Held calls are denied when ctx ends.
 func (d *Door) Serve(ctx context.Context, listener net.Listener) {
-	var (
-		acceptors sync.WaitGroup
-		waiting   atomic.Int32
-		accept    func()
-	)
-	// Whoever accepts a hook answers it, on a thread that is awake and a stack
-	// that has grown, and leaves another to accept the next.
-	accept = func() {
-		for waiting.Load() < maxWaiting {
-			waiting.Add(1)
-			conn, err := listener.Accept()
-			if errors.Is(err, net.ErrClosed) {
-				return
-			}
-			if waiting.Add(-1) == 0 {
-				acceptors.Go(accept)
-			}
-			if err != nil {
-				slog.Error("cannot accept a hook", "err", err)
-				time.Sleep(acceptPause)
-				continue
-			}
-			d.serve(ctx, conn)
+	var answering sync.WaitGroup
+	defer answering.Wait()
+	d.dropOldMarks()
+	for {
+		switch conn, err := listener.Accept(); {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			slog.Error("cannot accept a hook", "err", err)
+			time.Sleep(acceptPause)
+		default:
+			answering.Go(func() { d.serve(ctx, conn) })
 		}
 	}
-	d.dropOldMarks()
-	accept()
-	acceptors.Wait()
 }
 
 func (d *Door) serve(ctx context.Context, conn net.Conn) {

@@ -40,7 +40,7 @@ func (tx *Tx) Append(e ledger.Entry) string {
 	for _, hash := range r.Hashes {
 		hashes = append(hashes, hash[:]...)
 	}
-	tx.later(`INSERT INTO tokens VALUES ($1, $2, $3, $4, $5)`, tx.tip.number<<indexBits|index, r.Head, r.Salt, r.Body, hashes)
+	tx.exec(`INSERT INTO tokens VALUES ($1, $2, $3, $4, $5)`, tx.tip.number<<indexBits|index, r.Head, r.Salt, r.Body, hashes)
 	tx.appended = true
 	return id
 }
@@ -53,7 +53,7 @@ func (tx *Tx) seal() {
 	signed, err := tx.tip.chain.Checkpoint().Sign(tx.tip.signer)
 	tx.ok(err)
 	tx.tip.checkpoint = signed
-	tx.later(`UPDATE ledgers SET checkpoint = $2, public_key = $3 WHERE number = $1`, tx.tip.number, signed, tx.tip.key)
+	tx.exec(`UPDATE ledgers SET checkpoint = $2, public_key = $3 WHERE number = $1`, tx.tip.number, signed, tx.tip.key)
 }
 
 // keyPath returns where the private half of a public key is kept.
@@ -101,10 +101,8 @@ func (tx *Tx) Consents(from int64) (proofs []string) {
 
 // DropOldKeys deletes the private keys that are no longer in charge.
 func (s *Store) DropOldKeys() error {
-	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
-	s.desk.Lock()
-	defer s.desk.Unlock()
+	s.writerSem <- struct{}{}
+	defer func() { <-s.writerSem }()
 	if s.writer == nil {
 		return errNotWriter
 	}

@@ -4,11 +4,9 @@ import (
 	"errors"
 	"slices"
 	"time"
-
-	"github.com/belay-dev/belay/internal/state/journal"
 )
 
-// A job is one call of Update or, without fn, a wish that the database catch up.
+// A job is one call of Update.
 type job struct {
 	// session is set if it stays within that one.
 	session *Session
@@ -55,11 +53,11 @@ func (s *Store) enqueue(j *job) *job {
 func (s *Store) await(j *job) error {
 	select {
 	case <-j.done:
-	case s.turn <- struct{}{}:
+	case s.writerSem <- struct{}{}:
 		// The caller writes for everyone who waits, so a lone call never
 		// changes goroutine.
 		s.commitQueue()
-		<-s.turn
+		<-s.writerSem
 	}
 	return j.err
 }
@@ -110,17 +108,15 @@ func (s *Store) commit(batch []*job) (failed int, err error) {
 	if err := s.link.check(); err != nil {
 		return -1, err
 	}
-	s.desk.Lock()
-	defer s.desk.Unlock()
 	if s.displaced == nil {
 		s.displaced = checkUndisturbed(s)
 	}
-	if update := slices.IndexFunc(batch, func(j *job) bool { return j.fn != nil }); update >= 0 && s.displaced != nil {
-		return update, s.displaced
+	if s.displaced != nil {
+		return -1, s.displaced
 	}
 	fresh := s.writer == nil
 	if fresh {
-		if err := s.connectWriter(); err != nil {
+		if s.writer, err = s.connect(); err != nil {
 			return -1, err
 		}
 	}
@@ -129,22 +125,16 @@ func (s *Store) commit(batch []*job) (failed int, err error) {
 	}
 	next := s.tip
 	tx := &Tx{store: s, conn: s.writer, cache: s.cache, tip: &next}
-	if s.journal != nil && s.writer.proven {
-		tx.entry = new(journal.Entry)
-	}
 	shares := s.Shared() && tx.lock(batch, fresh)
 	if fresh {
 		tx.openLedger()
 	}
-	mayLag := true
 	failed = -1
 	for i := 0; i < len(batch) && err == nil && tx.err == nil; i++ {
 		if shares {
 			tx.within = batch[i].session
 		}
-		if batch[i].fn == nil {
-			mayLag = false
-		} else if err = tx.run(batch[i].fn); err != nil || tx.err != nil {
+		if err = tx.run(batch[i].fn); err != nil || tx.err != nil {
 			failed = i
 		}
 	}
@@ -156,17 +146,18 @@ func (s *Store) commit(batch []*job) (failed int, err error) {
 		tx.rollBack()
 	} else {
 		tx.seal()
-		s.persist(tx, mayLag)
+		tx.commit()
 	}
-	if tx.err != nil || err != nil && (fresh || s.behind.Load()) {
-		// The next writer replays what is behind, and learns where the ledger
-		// ends: a failed commit may still have reached the disk.
+	if tx.err != nil || err != nil && fresh {
+		// The next writer learns where the ledger ends: a failed commit may still
+		// have reached the disk.
 		s.dropWriter()
 	}
 	if tx.err != nil {
 		return failed, tx.err
 	}
 	if err == nil {
+		s.stamps = stampSQLite(s)
 		s.advance(next)
 		s.bells.ring(tx.rung...)
 	}
@@ -174,21 +165,10 @@ func (s *Store) commit(batch []*job) (failed int, err error) {
 }
 
 func (tx *Tx) rollBack() {
-	clear(tx.conn.waiting)
 	if tx.posted = nil; tx.conn.begun {
 		tx.conn.begun = false
 		tx.control("ROLLBACK")
 	}
-}
-
-func (s *Store) connectWriter() (err error) {
-	if s.behind.Load() {
-		err = s.replay()
-	}
-	if err == nil {
-		s.writer, err = s.connect()
-	}
-	return err
 }
 
 func (s *Store) dropWriter() {
@@ -206,17 +186,10 @@ func (s *Store) Purge() error {
 		defer c.close()
 		return s.dialect.purge(c.Conn)
 	}
-	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
-	if _, err := s.commit([]*job{{}}); err != nil {
-		return s.explain(err)
-	}
-	s.desk.Lock()
-	defer s.desk.Unlock()
-	if s.writer == nil {
-		return errNotWriter
-	}
-	if err := s.journal.Wipe(); err != nil {
+	s.writerSem <- struct{}{}
+	defer func() { <-s.writerSem }()
+	// An empty update connects the writer.
+	if _, err := s.commit([]*job{{fn: func(*Tx) error { return nil }}}); err != nil {
 		return s.explain(err)
 	}
 	defer func() { s.stamps = stampSQLite(s) }()

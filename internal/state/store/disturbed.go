@@ -18,7 +18,7 @@ func stampSQLite(s *Store) (now sqliteStamps) {
 
 // checkUndisturbed fails if another program has removed, replaced or overwritten the
 // files under an open writer, whose commits would then succeed and be lost. It
-// costs a few stats unless one has changed. The caller holds turn and desk.
+// costs a few stats unless one has changed. The caller holds writerSem.
 func checkUndisturbed(s *Store) error {
 	if err := s.checkHeld(); err != nil || s.writer == nil || s.Shared() {
 		return err // a new writer checks the ledger for itself
@@ -52,7 +52,7 @@ func checkOnlyCheckpointed(s *Store) error {
 	var busy, frames, copied int
 	info, _ := tx.Ledger()
 	tx.scan([]any{&busy, &frames, &copied}, `PRAGMA wal_checkpoint(NOOP)`)
-	if copied != frames || info.Checkpoint != s.stored {
+	if copied != frames || info.Checkpoint != s.tip.checkpoint {
 		tx.ok(errors.New("it does not hold what was last recorded"))
 	}
 	return errors.Join(checkPages(tx), tx.err)

@@ -97,35 +97,27 @@ func (s *Store) Digest(parts ...string) [16]byte {
 // witnessDelay is how far the checkpoint file may lag behind the database.
 const witnessDelay = 500 * time.Millisecond
 
-// advance notes a commit.
+// advance notes a commit. Its checkpoint is soon written outside the database too,
+// where it shows if that is cut back or swapped.
 func (s *Store) advance(next tip) {
 	if next.checkpoint != s.tip.checkpoint {
-		s.bells.ring(grownBell)
+		if s.bells.ring(grownBell); s.witness == nil {
+			s.witness = time.AfterFunc(witnessDelay, s.updateWitness)
+		}
 	}
 	s.tip = next
 }
 
-// toWitness takes the database's checkpoint, which is soon written outside it
-// too, where it shows if the database is cut back or swapped.
-func (s *Store) toWitness(checkpoint string) {
-	if checkpoint != s.stored && s.witness == nil {
-		s.witness = time.AfterFunc(witnessDelay, s.updateWitness)
-	}
-	s.stored = checkpoint
-}
-
 // updateWitness writes without the writer's turn, so that no call waits for its syncs.
 func (s *Store) updateWitness() {
-	s.filing.Lock()
-	defer s.filing.Unlock()
-	s.turn <- struct{}{}
-	s.desk.Lock()
+	s.filesMu.Lock()
+	defer s.filesMu.Unlock()
+	s.writerSem <- struct{}{}
 	if s.witness = nil; s.displaced == nil {
 		s.displaced = checkUndisturbed(s)
 	}
-	s.desk.Unlock()
-	over, checkpoint := s.closed || s.displaced != nil, s.stored
-	<-s.turn
+	over, checkpoint := s.closed || s.displaced != nil, s.tip.checkpoint
+	<-s.writerSem
 	if over {
 		return
 	}
@@ -137,8 +129,8 @@ func (s *Store) updateWitness() {
 
 // hold notes which files the names stand for.
 func (s *Store) hold(names ...string) error {
-	s.filing.Lock()
-	defer s.filing.Unlock()
+	s.filesMu.Lock()
+	defer s.filesMu.Unlock()
 	for _, name := range names {
 		info, err := os.Stat(s.path(name))
 		if err != nil {

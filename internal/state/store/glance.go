@@ -42,7 +42,7 @@ func (s *Store) askAll(c *conn) {
 	s.glances = nil
 	s.mu.Unlock()
 	answers := make([]*statement, len(waiting))
-	err := s.read(c, func(tx *Tx) error {
+	err := s.read(s.readers, c, func(tx *Tx) error {
 		asked := map[string]*statement{}
 		for i, g := range waiting {
 			key := fmt.Sprintf("%s%#v", g.query, g.args)

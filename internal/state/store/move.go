@@ -51,11 +51,8 @@ func Move(ctx context.Context, dir string, settings config.Store) (moved Moved, 
 
 // setAside renames the SQLite database, so that nothing takes it for the state.
 func setAside(dir string) (kept string, err error) {
-	// The journal holds copies of text, which no erasure in a team would reach.
-	for _, spent := range []string{journalFile, reserveFile} {
-		if err := os.Remove(filepath.Join(dir, spent)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
-		}
+	if err := os.Remove(filepath.Join(dir, reserveFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
 	}
 	path := filepath.Join(dir, DatabaseFile)
 	kept = path + ".moved"

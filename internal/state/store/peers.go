@@ -18,8 +18,8 @@ const peerKeyFile = "peer.key"
 // PeerKey returns the key by which peers know this daemon, and which signs its
 // events. It is made when first needed, and outlasts the ledger's keys.
 func (s *Store) PeerKey() (ed25519.PrivateKey, error) {
-	s.filing.Lock()
-	defer s.filing.Unlock()
+	s.filesMu.Lock()
+	defer s.filesMu.Unlock()
 	path := s.path(peerKeyFile)
 	seed, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {

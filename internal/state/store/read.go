@@ -2,10 +2,7 @@ package store
 
 // View runs fn on the state as it stands at one moment. fn must not call View.
 func (s *Store) View(fn func(*Tx) error) error {
-	if err := s.catchUp(); err != nil {
-		return err
-	}
-	return s.read(<-s.readers, func(tx *Tx) error {
+	return s.read(s.readers, <-s.readers, func(tx *Tx) error {
 		defer tx.control("COMMIT")
 		if tx.control(s.dialect.snapshot); tx.err != nil {
 			return nil
@@ -14,9 +11,9 @@ func (s *Store) View(fn func(*Tx) error) error {
 	})
 }
 
-// read runs fn on a connection that was taken from the readers, and hands it back.
-func (s *Store) read(c *conn, fn func(*Tx) error) (err error) {
-	defer func() { s.readers <- c }()
+// read runs fn on a connection that was taken from a pool, and hands it back.
+func (s *Store) read(pool chan *conn, c *conn, fn func(*Tx) error) (err error) {
+	defer func() { pool <- c }()
 	for {
 		if err := s.link.check(); err != nil {
 			return err
@@ -39,26 +36,13 @@ func (s *Store) read(c *conn, fn func(*Tx) error) (err error) {
 	}
 }
 
-// Glance is View for a quick look that calls nothing else on the store, and may
-// see an update whose sync is under way. It looks with the sole writer's
-// connection and cache, so the database need not catch up. In a team each of its
-// queries sees a moment of its own.
+// Glance is View for a quick look on the way of a call. Each of its queries sees a
+// moment of its own.
 func (s *Store) Glance(fn func(*Tx) error) error {
 	if s.Shared() {
 		return s.glanceShared(fn)
 	}
-	if s.desk.Lock(); s.writer == nil {
-		s.desk.Unlock()
-		return s.View(fn)
-	}
-	defer s.desk.Unlock()
-	tx := &Tx{store: s, conn: s.writer, cache: s.cache}
-	err := tx.run(fn)
-	if tx.err != nil {
-		s.dropWriter()
-		return s.explain(tx.err)
-	}
-	return err
+	return s.read(s.lookers, <-s.lookers, func(tx *Tx) error { return tx.run(fn) })
 }
 
 // Read returns what fn reads from the state as it stands at one moment.

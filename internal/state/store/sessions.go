@@ -77,7 +77,7 @@ func (tx *Tx) PutSession(s *Session) {
 		tx.claim(s.Agent)
 	}
 	tx.cache.sessions.put(s.ID, s.Clone())
-	tx.later(`INSERT INTO sessions VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET seen = $2, doc = $3`, s.ID, s.Seen.UnixMicro(), tx.doc(s))
+	tx.exec(`INSERT INTO sessions VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET seen = $2, doc = $3`, s.ID, s.Seen.UnixMicro(), tx.doc(s))
 }
 
 // Note returns what a session has noted under a name, or nil.
@@ -110,7 +110,7 @@ func (tx *Tx) AddNotes(session string, notes map[string]string) {
 
 // PutNote adds or replaces a note, which must not be empty.
 func (tx *Tx) PutNote(session, name string, value []byte) {
-	tx.later(`INSERT INTO notes VALUES ($1, $2, $3) ON CONFLICT (session, name) DO UPDATE SET value = $3`, session, name, value)
+	tx.exec(`INSERT INTO notes VALUES ($1, $2, $3) ON CONFLICT (session, name) DO UPDATE SET value = $3`, session, name, value)
 }
 
 // AddNote adds a note unless there is one by that name, and reports whether it did.
@@ -137,7 +137,7 @@ type Call struct {
 
 // PutCall notes a call under the host's id for it.
 func (tx *Tx) PutCall(session, id string, c *Call) {
-	tx.later(`INSERT INTO calls VALUES ($1, $2, $3) ON CONFLICT (session, id) DO UPDATE SET doc = $3`, session, id, tx.doc(c))
+	tx.exec(`INSERT INTO calls VALUES ($1, $2, $3) ON CONFLICT (session, id) DO UPDATE SET doc = $3`, session, id, tx.doc(c))
 }
 
 // Call returns a call, or nil.

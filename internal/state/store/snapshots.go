@@ -64,7 +64,7 @@ func (tx *Tx) seqOf(token string) int64 {
 
 // PutSaved keeps or replaces what was saved for a token.
 func (tx *Tx) PutSaved(s *Saved) {
-	tx.later(`INSERT INTO snapshots VALUES ($1, $2) ON CONFLICT (seq) DO UPDATE SET doc = $2`, tx.seqOf(s.Token), tx.doc(s))
+	tx.exec(`INSERT INTO snapshots VALUES ($1, $2) ON CONFLICT (seq) DO UPDATE SET doc = $2`, tx.seqOf(s.Token), tx.doc(s))
 }
 
 // Saved returns what was saved for a token, or nil.

@@ -37,7 +37,7 @@ func (tx *Tx) Spending(t time.Time) (byAgent map[string]Spending, total Spending
 // AddSpending adds to an agent's spending on the day of t.
 func (tx *Tx) AddSpending(t time.Time, agent string, change Spending) {
 	tx.claim(agent)
-	tx.later(`INSERT INTO spending VALUES ($1, $2, $3, $4)
+	tx.exec(`INSERT INTO spending VALUES ($1, $2, $3, $4)
 		ON CONFLICT (day, agent) DO UPDATE SET spent = spending.spent + $3, reserved = spending.reserved + $4`,
 		dayOf(t), agent, int64(change.Spent), int64(change.Reserved))
 }

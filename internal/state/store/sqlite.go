@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -15,8 +16,6 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
-
-	"github.com/belay-dev/belay/internal/state/journal"
 )
 
 // DatabaseFile is the name of the SQLite database in a state directory.
@@ -55,16 +54,22 @@ const (
 	indexSize = 64 << 10
 )
 
-// layOutLog pads the write-ahead log with zeros, at which SQLite stops reading.
+// layOutLog pads the write-ahead log with zeros, at which SQLite stops reading. A
+// sync that does not grow its file is one write to the disk less, and cannot fail
+// for lack of room.
 func (s *Store) layOutLog() {
-	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
+	s.writerSem <- struct{}{}
+	defer func() { <-s.writerSem }()
 	file, err := os.OpenFile(s.path(DatabaseFile+"-wal"), os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return
 	}
 	defer file.Close()
-	journal.Pad(file, logSize)
+	// A page at a time, as the kernel would write a larger unit back whole.
+	page := make([]byte, os.Getpagesize())
+	for end, err := file.Seek(0, io.SeekEnd); end < logSize && err == nil; end += int64(len(page)) {
+		_, err = file.Write(page)
+	}
 }
 
 // OpenReader opens the SQLite state in dir for reading, beside its writer if
@@ -83,7 +88,7 @@ func OpenReader(dir string) (*Store, error) {
 		err = errors.New("the state is from an older Belay; run `belay shutdown`, then `belay status`, to bring it up to date")
 	}
 	if err = s.explain(err); err == nil {
-		err = s.awaitJournal()
+		err = replayForReader(s)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())

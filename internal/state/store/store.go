@@ -9,7 +9,7 @@
 // Its files are of four kinds:
 //
 //   - Transactions, on either database: store, commit, read, tx, cache, bells, schema and files.
-//   - SQLite and its journal: sqlite and behind.
+//   - SQLite: sqlite, and replay for a journal of the first release.
 //   - A team: postgres connects, link watches the connection, locks says who waits
 //     for whom, pipeline, ahead and glance save round trips, and move copies a state in.
 //   - What is kept: the ledger, from append to verify, and one file for each other
@@ -31,7 +31,6 @@ import (
 
 	"golang.org/x/mod/sumdb/note"
 
-	"github.com/belay-dev/belay/internal/state/journal"
 	"github.com/belay-dev/belay/internal/state/ledger"
 )
 
@@ -59,40 +58,29 @@ type Store struct {
 	number atomic.Int64
 	// foreign reports that a reader reads another daemon's ledger.
 	foreign bool
-	// lacks is why a reader's database is behind the journal.
-	lacks error
-	// filing is held while the files beside the database are written. It guards held,
+	// filesMu is held while the files beside the database are written. It guards held,
 	// the files that the writer keeps open, as it found them.
-	filing sync.Mutex
-	held   []fs.FileInfo
+	filesMu sync.Mutex
+	held    []fs.FileInfo
 	// readers holds idle read connections, and nil for each not yet opened.
-	readers chan *conn
+	// Quick looks have their own, so that no long read holds up a call.
+	readers, lookers chan *conn
 
 	mu      sync.Mutex
 	queue   []*job
 	glances []*glance
 
-	// behind reports that the journal may hold what the database does not.
-	behind atomic.Bool
-
-	// turn is held by whoever writes, and guards the fields below it.
-	turn    chan struct{}
-	tip     tip
-	journal *journal.Journal // nil in a team
-	lagging *time.Timer
-	// stored is the database's checkpoint, and witness is set while the checkpoint
-	// file is behind it.
-	stored  string
+	// writerSem is held by whoever writes, and guards the fields below it.
+	writerSem chan struct{}
+	writer    *conn
+	cache     cache
+	tip       tip
+	// witness is set while the checkpoint file is behind the database.
 	witness *time.Timer
 	closed  bool
 	// displaced is set once a file that it writes is no longer the state's.
 	displaced error
 	stamps    sqliteStamps
-
-	// desk guards the fields below it. A writer takes it after turn.
-	desk   sync.Mutex
-	writer *conn
-	cache  cache
 }
 
 // A tip is the end of this store's own ledger.
@@ -105,12 +93,14 @@ type tip struct {
 }
 
 func newStore(dir string, db *sql.DB, d dialect) *Store {
-	s := &Store{dir: dir, db: db, dialect: d, now: time.Now, turn: make(chan struct{}, 1), readers: make(chan *conn, d.readers)}
+	s := &Store{dir: dir, db: db, dialect: d, now: time.Now, writerSem: make(chan struct{}, 1)}
+	s.readers, s.lookers = make(chan *conn, d.readers), make(chan *conn, d.readers)
 	s.bells.waiting = map[Bell]chan struct{}{}
 	s.digests.Store(&digests{secret: newSecret()}) // it matches nothing, until the true one is known
 	db.SetMaxIdleConns(0)                          // a connection that is handed back has failed
-	for range cap(s.readers) {
+	for range d.readers {
 		s.readers <- nil
+		s.lookers <- nil
 	}
 	return s
 }
@@ -166,7 +156,7 @@ func (s *Store) start() error {
 		return s.join()
 	}
 	s.removeLeftovers()
-	if err := s.replay(); err != nil {
+	if err := replayJournal(s); err != nil {
 		return err
 	}
 	if err := s.migrate(context.Background()); err != nil {
@@ -175,48 +165,38 @@ func (s *Store) start() error {
 	if err := s.loadSecret(); err != nil {
 		return err
 	}
-	err := s.Update((*Tx).checkSecret) // and opens the ledger
-	if err == nil {
-		s.journal, err = journal.Open(s.path(journalFile))
-	}
-	if err != nil {
+	if err := s.Update((*Tx).checkSecret); err != nil { // and opens the ledger
 		return err
 	}
-	return s.hold(DatabaseFile, journalFile)
+	return s.hold(DatabaseFile)
 }
 
 // Close writes all that waits, and releases the state.
 func (s *Store) Close() error {
-	s.filing.Lock()
-	defer s.filing.Unlock()
-	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
+	s.filesMu.Lock()
+	defer s.filesMu.Unlock()
+	s.writerSem <- struct{}{}
+	defer func() { <-s.writerSem }()
 	if s.closed {
 		return nil
 	}
 	s.commitQueue()
 	var err error
-	if s.behind.Load() {
-		_, err = s.commit([]*job{{}})
-	}
 	s.closed = true
-	if s.journal != nil {
-		err = errors.Join(s.explain(err), s.journal.Close())
-	}
 	if s.witness != nil {
 		if s.witness.Stop(); s.displaced == nil && s.checkHeld() == nil {
-			err = errors.Join(err, s.writeWitness(s.stored))
+			err = errors.Join(err, s.writeWitness(s.tip.checkpoint))
 		}
 	}
-	for range cap(s.readers) {
-		(<-s.readers).close()
+	for _, pool := range []chan *conn{s.readers, s.lookers} {
+		for range cap(pool) {
+			(<-pool).close()
+		}
+		for range cap(pool) {
+			pool <- nil
+		}
 	}
-	for range cap(s.readers) {
-		s.readers <- nil
-	}
-	s.desk.Lock()
 	s.dropWriter()
-	s.desk.Unlock()
 	s.link.close()
 	err = errors.Join(err, s.db.Close())
 	s.bells.ringAll() // only now, or one who wakes could read once more and wait for good

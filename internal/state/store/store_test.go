@@ -149,7 +149,6 @@ func TestTamperingIsNamed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onBoth(t, func(f *fixture) {
 				f.add(7)
-				f.must(f.catchUp())
 				_, err := f.db.Exec(test.script)
 				f.must(err)
 				if _, err := f.Verify(ledger.Anchors{}); err == nil || !strings.Contains(err.Error(), test.want) {

@@ -8,22 +8,14 @@ import (
 	"strings"
 
 	json "github.com/go-json-experiment/json/v1"
-
-	"github.com/belay-dev/belay/internal/state/journal"
 )
 
 // A conn is a connection and its prepared statements.
 type conn struct {
 	*sql.Conn
 	statements map[string]*sql.Stmt
-	// begun reports that it is in a transaction that writes, and waiting holds the
-	// statements of that which have not yet been run, by table.
-	begun   bool
-	waiting map[string][]journal.Statement
-	// proven reports that it has committed a token. Until then the write-ahead log
-	// may end in a commit that failed or was never synced, which a crash could add
-	// or take away, and the journal's entries would follow from the wrong state.
-	proven bool
+	// begun reports that it is in a transaction that writes.
+	begun bool
 }
 
 func (s *Store) connect() (*conn, error) {
@@ -34,7 +26,7 @@ func (s *Store) connect() (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &conn{Conn: c, statements: map[string]*sql.Stmt{}, waiting: map[string][]journal.Statement{}}, nil
+	return &conn{Conn: c, statements: map[string]*sql.Stmt{}}, nil
 }
 
 // close ends the connection, and with it any transaction.
@@ -62,8 +54,6 @@ type Tx struct {
 	appended bool
 	rung     []Bell
 	err      error
-	// entry gathers its changes, if they may go to the journal.
-	entry *journal.Entry
 
 	// In PostgreSQL, posted holds the statements not yet sent, and answered
 	// reports that some were. within is set while an update overlaps others.
@@ -112,8 +102,30 @@ func (tx *Tx) control(script string) {
 	tx.send()
 }
 
+// beginIfWriting begins a writer's transaction with its first query, so that an
+// update that needs none costs none.
+func (tx *Tx) beginIfWriting() {
+	if tx.tip != nil {
+		tx.begin()
+	}
+}
+
+func (tx *Tx) begin() {
+	if !tx.conn.begun {
+		tx.conn.begun = true
+		tx.execNow(tx.store.dialect.begin)
+	}
+}
+
+func (tx *Tx) commit() {
+	if tx.conn.begun && tx.err == nil {
+		tx.conn.begun = false
+		tx.control("COMMIT")
+	}
+}
+
 func (tx *Tx) exec(query string, args ...any) {
-	tx.precede(query, args)
+	tx.beginIfWriting()
 	tx.execNow(query, args...)
 }
 
@@ -133,7 +145,7 @@ type row interface{ Scan(dest ...any) error }
 // it, so a query that could select very many needs a limit.
 func (tx *Tx) rows(query string, args ...any) iter.Seq[row] {
 	return func(yield func(row) bool) {
-		tx.precede(query, args)
+		tx.beginIfWriting()
 		if tx.store.Shared() {
 			answer := tx.post(query, args...)
 			tx.send()

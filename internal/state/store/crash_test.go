@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"github.com/belay-dev/belay/internal/state/ledger"
 )
 
 func onSQLite(t *testing.T, dir string) *fixture {
@@ -21,10 +19,10 @@ func onSQLite(t *testing.T, dir string) *fixture {
 
 // crash returns a copy of the state's files, as a crash would leave them.
 func (f *fixture) crash() string {
-	f.filing.Lock()
-	defer f.filing.Unlock()
-	f.turn <- struct{}{}
-	defer func() { <-f.turn }()
+	f.filesMu.Lock()
+	defer f.filesMu.Unlock()
+	f.writerSem <- struct{}{}
+	defer func() { <-f.writerSem }()
 	dir := f.TempDir()
 	f.must(os.CopyFS(dir, os.DirFS(f.dir)))
 	f.must(os.Remove(filepath.Join(dir, DatabaseFile+"-shm")))
@@ -106,48 +104,4 @@ func TestAnotherProcessReadsAllThatWasAnswered(t *testing.T) {
 	f.must(err)
 	defer reader.Close()
 	(&fixture{T: t, Store: reader}).verifies(4)
-}
-
-func TestAFullJournalStartsAgain(t *testing.T) {
-	t.Parallel()
-	f := onSQLite(t, t.TempDir())
-	for range 8 {
-		f.do(func(tx *Tx) {
-			tx.PutNote("s", "large", make([]byte, 300<<10))
-			tx.Append(entry("call"))
-		})
-	}
-	onSQLite(t, f.crash()).verifies(9)
-}
-
-func TestAFailedJournalRefusesTheUpdate(t *testing.T) {
-	t.Parallel()
-	f := onSQLite(t, t.TempDir())
-	f.add(2)
-	f.must(f.journal.Close())
-	f.must(f.catchUp())
-	if f.Update(func(tx *Tx) error { tx.Append(ledger.Entry{Type: ledger.Decision}); return nil }) == nil {
-		t.Fatal("an update that is on no disk succeeded")
-	}
-	f.verifies(3)
-}
-
-func TestAFailedUpdateLosesNoOtherWhenTheJournalIsUnreadable(t *testing.T) {
-	t.Parallel()
-	f := onSQLite(t, t.TempDir())
-	f.add(3)
-	f.must(os.Truncate(f.path(journalFile), 0))
-	if f.Update(func(*Tx) error { return errors.New("refused") }) == nil {
-		t.Fatal("a refused update succeeded")
-	}
-	f.verifies(4)
-}
-
-func TestTheJournalFollowsOnlyItsWritersOwnCommit(t *testing.T) {
-	t.Parallel()
-	f := onSQLite(t, t.TempDir())
-	f.reopen()
-	if f.add(1); f.behind.Load() {
-		t.Error("the first token went to the journal")
-	}
 }

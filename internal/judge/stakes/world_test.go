@@ -1,9 +1,11 @@
 package stakes_test
 
 import (
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -106,7 +108,15 @@ func (w *world) weigh(t testing.TB, call action.Call) stakes.Weight {
 	return weight
 }
 
+// The commands of these tests name files in this machine's temporary directory, and
+// mean them to be absent. So each gets a name that is new, as does the word UNIQUE.
+var (
+	unique   = "belay-" + strings.ToLower(rand.Text()[:8])
+	tempName = regexp.MustCompile(`/tmp/([a-z])`)
+)
+
 func shell(command string) action.Call {
+	command = strings.ReplaceAll(tempName.ReplaceAllString(command, "/tmp/UNIQUE-$1"), "UNIQUE", unique)
 	return action.Call{Kind: action.Shell, Name: "Bash", Command: command}
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"strings"
 	"time"
 
@@ -27,6 +28,9 @@ func (a *app) status() *cobra.Command {
 			a.standing(s)
 			a.digest(s.Digest, since.Time)
 		})
+		if err == nil && s.Trouble != "" {
+			return errors.New(s.Trouble)
+		}
 		if err == nil && check && s.Digest.Blocked > 0 {
 			return errFailed
 		}

@@ -90,6 +90,8 @@ type Status struct {
 	// Seen says when each host last sent an event, to within a minute.
 	Seen   map[string]time.Time `json:"seen"`
 	Digest Digest               `json:"digest"`
+	// Trouble says why calls cannot be recorded, and so are refused.
+	Trouble string `json:"trouble,omitempty"`
 }
 
 // A Digest sums up the calls over a stretch of the ledger. While Belay observes,
@@ -130,6 +132,9 @@ func (g *Gate) Status(since time.Time) (s Status, err error) {
 		s.Digest = v.digestFrom(max(from, s.Ledger.Size-reportReach), s.Ledger.Size)
 		return err
 	})
+	if full := g.store.CheckRoom(); full != nil {
+		s.Trouble = full.Error()
+	}
 	return s, err
 }
 

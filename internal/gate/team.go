@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -34,7 +35,9 @@ func (g *Gate) locate(c *action.Caller) (s *store.Session, err error) {
 }
 
 // Ready returns why a call could not be recorded now, or nil.
-func (g *Gate) Ready() error { return g.updateIn(ownLedger, func(*visit) error { return nil }) }
+func (g *Gate) Ready() error {
+	return cmp.Or(g.store.CheckRoom(), g.updateIn(ownLedger, func(*visit) error { return nil }))
+}
 
 // retryTeam is how long after a failure the team's database is asked again.
 const retryTeam = 5 * time.Second

@@ -200,6 +200,15 @@ func (s *Store) keepReserve() {
 // spendReserve frees the reserve, and reports whether there was one.
 func (s *Store) spendReserve() bool { return os.Remove(s.path(reserveFile)) == nil }
 
+// CheckRoom fails if the disk is full and the reserve is spent. An update may then
+// still fit in the write-ahead log, and the next one not.
+func (s *Store) CheckRoom() error {
+	if _, err := os.Lstat(s.path(reserveFile)); err != nil && !s.Shared() && freeSpace(s.dir) < indexSize {
+		return s.explain(syscall.ENOSPC)
+	}
+	return nil
+}
+
 func freeSpace(dir string) uint64 {
 	var disk syscall.Statfs_t
 	if err := syscall.Statfs(dir, &disk); err != nil {

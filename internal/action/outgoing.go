@@ -1,5 +1,7 @@
 package action
 
+import "github.com/belay-dev/belay/internal/git"
+
 // Outgoing says where to find what a push would send.
 type Outgoing struct {
 	// Root is the top of the worktree, or "" if it cannot be known.
@@ -23,6 +25,11 @@ type Outgoing struct {
 	Merged []string
 	// Steps are what the call has done to the index before, in order.
 	Steps []IndexStep
+	// Settings are git's as the call sets them, in order: a key in lower case, and its value.
+	// An option of the push appears as the setting that it overrides.
+	Settings [][2]string
+	// Inner is what the call has done in the worktrees under Root, by their tops.
+	Inner map[string]Outgoing
 }
 
 // An IndexStep is one change to what git will commit, or a commit.
@@ -37,8 +44,12 @@ type IndexStep struct {
 	Removes bool
 	// Only commits nothing but the step before, and Amend replaces the latest commit.
 	Only, Amend bool
-	// Message is a commit's.
+	// Message is a commit's, or that of the Tag.
 	Message Written
+	Tag     string
+	// Update is how an UpdateFiles changes the worktree. With Stash, it saves
+	// the changes in a stash, or takes them from the one that the call has made.
+	Update git.Update
 	// Revision is what a Restore takes the files from. Without one it takes Patched,
 	// the lines that a patch adds, by absolute path.
 	Revision string
@@ -61,6 +72,8 @@ const (
 	Unstage
 	CommitIndex
 	Restore
+	UpdateFiles
+	SetTag // makes, replaces or deletes one
 )
 
 // Written is what a call leaves in a file: the content of Source, a file, or of
@@ -71,4 +84,6 @@ type Written struct {
 	Secret string
 	// Gone reports that the file, or the directory, is no longer there.
 	Gone bool
+	// Edited reports that an editor has changed it, in a way that is not worked out.
+	Edited bool
 }

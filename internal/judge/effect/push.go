@@ -58,10 +58,14 @@ func (sh *shell) followIndex(r gitcmd.Reading, input string, stashed bool) {
 	for _, name := range r.IndexPatches {
 		sh.followPatch(sh.fileOrInput(name, input), true)
 	}
-	if len(r.Steps)+len(r.Merged) == 0 && r.Head == "" {
+	if len(r.Steps)+len(r.Merged)+len(r.Updates) == 0 && r.Head+r.Setting == "" {
 		return
 	}
 	state := sh.unpushed()
+	if r.Setting != "" {
+		state.Settings = append(state.Settings, [2]string{r.Setting, r.Value})
+	}
+	sh.followUpdates(r, state, stashed)
 	sh.followHead(r, state)
 	for _, step := range r.Steps {
 		step.Dir, step.IfClean = sh.dir, stashed && step.Revision == "stash"
@@ -80,6 +84,30 @@ func (sh *shell) followIndex(r gitcmd.Reading, input string, stashed bool) {
 		}
 		if step.Op == action.Stage || step.Op == action.Restore {
 			step.Written = sh.writtenUnder(state.Root)
+		}
+		state.Steps = append(state.Steps, step)
+	}
+}
+
+// followUpdates notes how a git command rewrites the worktree, and with it the ignore files.
+func (sh *shell) followUpdates(r gitcmd.Reading, state *action.Outgoing, stashed bool) {
+	for _, u := range r.Updates {
+		if u.Submodules {
+			continue
+		}
+		step := action.IndexStep{Op: action.UpdateFiles, Dir: sh.dir, Update: u.Update, Written: sh.writtenTo(isIgnoreFile)}
+		step.Stash = r.Name == "git stash" && (u.Kind != git.Unstash || stashed)
+		if known(strings.Join(u.Paths, "")) {
+			step.Pathspecs = u.Paths
+		}
+		if previous := sh.repoAt(state.Root).previous; previous != "" && slices.Equal(u.Revs, []string{"@{-1}"}) {
+			step.Update.Revs = []string{previous}
+		}
+		if !known(strings.Join(u.Revs, "")) && (u.Kind == git.Switch || u.Kind == git.Overwrite) {
+			// A revision that cannot be known has no rules to rely on.
+			if step.Update.Revs = sh.revisionsIn(u.Revs[0]); len(step.Update.Revs) != 1 {
+				step.Update = git.Update{Kind: git.RemoveTracked}
+			}
 		}
 		state.Steps = append(state.Steps, step)
 	}
@@ -210,6 +238,13 @@ func (sh *shell) forcesSecret(pathspecs []string, root string) {
 
 // writtenUnder returns what the call has left in the files under root.
 func (sh *shell) writtenUnder(root string) map[string]action.Written {
+	return sh.writtenTo(func(file string) bool { return action.Within(file, root) })
+}
+
+func isIgnoreFile(file string) bool { return filepath.Base(file) == ".gitignore" }
+
+// writtenTo returns what the call has left in the files that are wanted.
+func (sh *shell) writtenTo(wanted func(file string) bool) map[string]action.Written {
 	written, replaced := map[string]action.Written{}, map[string]bool{}
 	sh.spend(len(sh.effects) / 16)
 	for _, e := range sh.effects {
@@ -217,7 +252,7 @@ func (sh *shell) writtenUnder(root string) map[string]action.Written {
 			continue
 		}
 		for _, file := range []string{e.From, e.Path} {
-			if _, done := written[file]; !done && file != "" && action.Within(file, root) {
+			if _, done := written[file]; !done && file != "" && wanted(file) {
 				sh.noteWritten(file, written)
 			}
 		}
@@ -225,8 +260,10 @@ func (sh *shell) writtenUnder(root string) map[string]action.Written {
 			replaced[e.Path], replaced[e.From] = true, true
 		}
 		// What an editor puts in a file is not worked out, but can only come from the command.
-		if w, ok := written[e.Path]; ok && e.How == action.InPlace && !strings.HasSuffix(w.Text, sh.call.Command) && filepath.Base(e.Path) != ".gitignore" {
-			w.Text += "\n" + sh.call.Command
+		if w, ok := written[e.Path]; ok && e.How == action.InPlace {
+			if w.Edited = true; !strings.HasSuffix(w.Text, sh.call.Command) {
+				w.Text += "\n" + sh.call.Command
+			}
 			written[e.Path] = w
 		}
 	}
@@ -287,6 +324,12 @@ func (sh *shell) outgoing(push action.Outgoing, gitDir string) *action.Outgoing 
 		out.Root, out.GitDir = "", ""
 	}
 	out.Remote, out.Branch = push.Remote, sh.currentBranch()
+	out.Settings, out.Inner = slices.Concat(out.Settings, push.Settings), map[string]action.Outgoing{}
+	for root, inner := range sh.worktrees {
+		if root != out.Root && action.Within(root, out.Root) {
+			out.Inner[root] = *inner
+		}
+	}
 	if state := sh.repos[sh.dir]; state != nil {
 		out.Remote = cmp.Or(state.remotes[cmp.Or(out.Remote, "origin")], out.Remote)
 	}

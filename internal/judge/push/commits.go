@@ -12,28 +12,35 @@ import (
 	"github.com/belay-dev/belay/internal/judge/effect/gitcmd"
 )
 
-// committed returns the changes in the commits that the remote lacks, newest first.
+// committed returns the changes in the commits that the remote lacks, newest first,
+// and the messages of the tags that go with them.
 func (c *checker) committed() ([]change, error) {
 	if c.out.New {
-		return nil, nil
+		return c.tags(c.out.Sources, nil)
 	}
-	settings, err := c.settings()
-	if err != nil {
-		return nil, err
-	}
+	settings := c.settings
 	remote := cmp.Or(c.out.Remote, settings.first("branch."+c.out.Branch+".pushremote", "remote.pushdefault", "branch."+c.out.Branch+".remote"), "origin")
 	for _, name := range settings.remotesLike(remote) {
 		c.had = append(c.had, "--remotes="+name)
 	}
-	tips, err := c.tips(settings.sources(c.out.Sources, remote))
+	sources := settings.sources(c.out.Sources, remote)
+	tips, err := c.tips(sources)
 	if err != nil || len(tips) == 0 {
 		return nil, err
 	}
+	tags, tagErr := c.tags(sources, tips)
+	changes, err := c.unsent(tips)
+	return append(tags, changes...), errors.Join(tagErr, err)
+}
+
+// unsent returns the changes in the commits that lead to the tips, and that the remote lacks.
+func (c *checker) unsent(tips []string) ([]change, error) {
 	list, err := c.repo.Run(c.ctx, slices.Concat([]string{"rev-list", "--max-count=" + strconv.Itoa(maxCommits+1)}, tips, []string{"--not"}, c.had, []string{"--"})...)
 	if err != nil || len(list) == 0 {
 		return nil, err
 	}
-	diffs, err := c.repo.Feed(c.ctx, list, "diff-tree", "--stdin", "--always", "--root", "-r", "-c", "-z", "--raw", "--no-abbrev", "--no-renames")
+	diffs, err := c.repo.Feed(c.ctx, list, "diff-tree", "--stdin", "--always", "--root", "-r", "-c", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+	c.noteLinks(string(diffs))
 	if strings.Count(string(list), "\n") > maxCommits {
 		err = errors.Join(err, fmt.Errorf("it has more than %d commits", maxCommits))
 	}
@@ -126,17 +133,38 @@ func parseRaw(raw string) (changes []change) {
 // settings are git's, with each key's values in order.
 type settings map[string][]string
 
-func (c *checker) settings() (settings, error) {
-	out, err := c.repo.Run(c.ctx, "config", "-z", "--get-regexp", `^(remote|branch|push)\.`)
+// readSettings returns the settings that the push would run with.
+func (c *checker) readSettings() (settings, error) {
+	out, err := c.repo.Run(c.ctx, "config", "-z", "--show-scope", "--get-regexp", `^(remote\.|branch\.|push\.|submodule\.recurse$)`)
 	if err != nil && !foundNothing(err) {
 		return nil, err
 	}
 	s := settings{}
-	for entry := range strings.SplitSeq(string(out), "\x00") {
-		key, value, _ := strings.Cut(entry, "\n")
-		s[key] = append(s[key], value)
+	for entry := range slices.Chunk(strings.Split(string(out), "\x00"), 2) {
+		if len(entry) == 2 && entry[0] != "command" { // that scope holds Belay's own
+			key, value, _ := strings.Cut(entry[1], "\n")
+			s.add(key, value)
+		}
+	}
+	for _, setting := range c.out.Settings {
+		// An address set by the call says nothing of what was fetched from the old one.
+		if !strings.HasSuffix(setting[0], ".url") {
+			s.add(setting[0], setting[1])
+		}
 	}
 	return s, nil
+}
+
+func (s settings) add(key, value string) {
+	if key == "submodule.recurse" { // git takes whichever of the two comes last
+		key = recurseKey
+	}
+	s[key] = append(s[key], value)
+}
+
+// enabled reports whether a key is set, and not to one of git's words for no. A key without a value means yes.
+func (s settings) enabled(key string) bool {
+	return len(s[key]) > 0 && !slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(s.first(key)))
 }
 
 // foundNothing reports whether git says by its status that a search had no result.

@@ -29,12 +29,13 @@ func (c *checker) examine(changes []change) ([]Leak, error) {
 	leaks = c.withoutKnown(leaks)
 	// One objection to a file is enough, and its oldest commit is the one to rewrite from.
 	var distinct []Leak
-	place := map[string]int{}
+	place := map[[2]string]int{}
 	for _, leak := range leaks {
-		i, seen := place[leak.Path]
+		key := [2]string{leak.Path, leak.Tag}
+		i, seen := place[key]
 		switch {
 		case !seen:
-			place[leak.Path], distinct = len(distinct), append(distinct, leak)
+			place[key], distinct = len(distinct), append(distinct, leak)
 		case leak.Ignored:
 			distinct[i].Ignored = true
 		case leak.Commit != distinct[i].Commit:

@@ -29,7 +29,7 @@ func (a amendment) replaces(ch change) bool {
 
 // planned returns the changes in the commits that the call would make before it pushes.
 func (c *checker) planned() (changes []change, amended amendment, err error) {
-	if !slices.ContainsFunc(c.out.Steps, func(step action.IndexStep) bool { return step.Op == action.CommitIndex }) {
+	if !c.commits() {
 		return nil, amended, nil
 	}
 	index, err := c.staged()
@@ -38,8 +38,15 @@ func (c *checker) planned() (changes []change, amended amendment, err error) {
 	}
 	var latest map[string]change
 	var unstaged []action.IndexStep
-	for _, step := range c.out.Steps {
+	updates := updater{c: c, head: "HEAD", index: index, committed: map[string]change{}}
+	for i, step := range c.out.Steps {
 		switch step.Op {
+		case action.UpdateFiles:
+			if !c.out.New && slices.ContainsFunc(c.out.Steps[i:], obeysIgnoreRules) {
+				if err := updates.follow(step); err != nil {
+					return changes, amended, err
+				}
+			}
 		case action.Restore:
 			if err := c.restore(step, index); err != nil {
 				return changes, amended, err
@@ -71,11 +78,21 @@ func (c *checker) planned() (changes []change, amended amendment, err error) {
 					}
 					changes = append(changes, ch)
 				}
+				updates.committed[file] = taken[file]
 				delete(index, file)
 			}
 		}
 	}
 	return changes, amended, nil
+}
+
+// commits reports whether the call makes a commit before it pushes.
+func (c *checker) commits() bool {
+	return slices.ContainsFunc(c.out.Steps, func(step action.IndexStep) bool { return step.Op == action.CommitIndex })
+}
+
+func obeysIgnoreRules(step action.IndexStep) bool {
+	return step.Op == action.Stage && !step.Tracked && !step.Force
 }
 
 func (c *checker) amend(taken map[string]change, unstaged []action.IndexStep) (amendment, error) {
@@ -159,7 +176,7 @@ func (c *checker) list(step action.IndexStep, worktree, which string) ([]string,
 	if !step.Tracked {
 		args = append(args, "--others")
 	}
-	if !step.Tracked && !step.Force {
+	if obeysIgnoreRules(step) {
 		args = slices.Concat(args, []string{"--exclude-standard"}, c.newIgnoreRules(step.Written))
 	}
 	repo := c.repo
@@ -215,7 +232,7 @@ func (c *checker) listWritten(step action.IndexStep) ([]string, error) {
 		}
 		for dir := filepath.Dir(file); action.Within(dir, c.out.Root) && !copied[dir]; dir = filepath.Dir(dir) {
 			copied[dir] = true
-			rules, _ := read(contentOf(filepath.Join(dir, ignoreFile), step.Written))
+			rules := c.ignoreText(contentOf(filepath.Join(dir, ignoreFile), step.Written))
 			err = errors.Join(err, os.WriteFile(inModel(filepath.Join(dir, ignoreFile)), []byte(rules), 0o600))
 		}
 	}
@@ -227,48 +244,6 @@ func (c *checker) listWritten(step action.IndexStep) ([]string, error) {
 		_, written := step.Written[filepath.Join(c.out.Root, file)]
 		return !written
 	}), err
-}
-
-const ignoreFile = ".gitignore"
-
-// newIgnoreRules returns options of git ls-files that undo the rules of each
-// .gitignore that the call rewrites, and apply its new ones.
-func (c *checker) newIgnoreRules(written map[string]action.Written) (options []string) {
-	for _, file := range slices.Sorted(maps.Keys(written)) {
-		if filepath.Base(file) != ignoreFile {
-			continue
-		}
-		dir := strings.TrimPrefix(filepath.Dir(file), c.out.Root)
-		now, old := ignoreRules(written[file], dir), ignoreRules(action.Written{Source: file}, dir)
-		for _, rule := range old {
-			if !slices.Contains(now, rule) && rule[0] != '!' {
-				options = append(options, "--exclude=!"+rule)
-			}
-		}
-		for _, rule := range now {
-			options = append(options, "--exclude="+rule)
-		}
-	}
-	return options
-}
-
-// ignoreRules returns the rules of the .gitignore in dir, as if they stood at the top.
-func ignoreRules(file action.Written, dir string) (rules []string) {
-	text, _ := read(file)
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
-		rule, negated := strings.CutPrefix(strings.TrimRight(line, " \r\n"), "!")
-		if rule == "" || rule[0] == '#' {
-			continue
-		}
-		if !strings.Contains(strings.TrimSuffix(rule, "/"), "/") {
-			rule = "**/" + rule
-		}
-		if rule = dir + "/" + strings.TrimPrefix(rule, "/"); negated {
-			rule = "!" + rule
-		}
-		rules = append(rules, rule)
-	}
-	return rules
 }
 
 // matches reports whether a step's pathspecs take in a file. It knows less of their

@@ -30,6 +30,10 @@ type Leak struct {
 	Path string
 	// Commit is the one that adds it, or "" if the call has yet to make that.
 	Commit string
+	// Tag is the tag in whose message it is, if any.
+	Tag string
+	// Submodule is the path of the submodule that it is in, if any. Path is then relative to that.
+	Submodule string
 	// Kind names the secret in it, and is "" if the objection is to the file itself.
 	Kind string
 	// Ignored reports that git is told to ignore the file.
@@ -40,7 +44,7 @@ type Leak struct {
 
 // A change is a version of a file, or a message, that would be sent.
 type change struct {
-	path, commit string
+	path, commit, tag string
 	// object holds the content if git has it, and written does otherwise.
 	object  string
 	written action.Written
@@ -60,6 +64,9 @@ type checker struct {
 	had []string
 	// restored is by absolute path.
 	restored map[string]restoredFile
+	settings settings
+	// links are the commits of submodules that the pushed commits record, by path.
+	links map[string][]string
 }
 
 // Check returns the leaks in a push, newest first. With an error, part of the push
@@ -71,16 +78,21 @@ func Check(ctx context.Context, out *action.Outgoing, home string) ([]Leak, erro
 	if _, found := git.Find(out.Root); !found && !out.New && out.GitDir == "" {
 		return nil, nil // git will refuse
 	}
-	c := checker{ctx: ctx, out: out, restored: map[string]restoredFile{}}
+	c := checker{ctx: ctx, out: out, restored: map[string]restoredFile{}, links: map[string][]string{}}
 	defer func() { _ = os.RemoveAll(c.temp) }()
 	if err := c.open(home); err != nil {
+		return nil, err
+	}
+	var err error
+	if c.settings, err = c.readSettings(); err != nil {
 		return nil, err
 	}
 	planned, amended, planErr := c.planned()
 	committed, commitErr := c.committed()
 	committed = slices.DeleteFunc(committed, amended.replaces)
 	leaks, err := c.examine(slices.Concat(planned, committed))
-	return leaks, errors.Join(planErr, commitErr, err)
+	inner, innerErr := c.submodules(home)
+	return append(leaks, inner...), errors.Join(planErr, commitErr, err, innerErr)
 }
 
 // open finds the repository. An empty one stands in for one that the call makes.

@@ -80,6 +80,10 @@ func (c *checker) withRestored(written map[string]action.Written) map[string]act
 		switch w := written[file]; {
 		case w == r.replaced:
 			all[file] = r.content
+		case w.Source == file && filepath.Base(file) == ignoreFile: // the rules on disk are gone
+			r.content.Text += "\n" + strings.TrimPrefix(w.Text, r.replaced.Text)
+			r.content.Edited, r.content.Gone = r.content.Edited || w.Edited, false
+			all[file] = r.content
 		case w.Source == file: // it is edited
 			w.Object, w.Text = r.content.Object, r.content.Text+"\n"+w.Text
 			all[file] = w

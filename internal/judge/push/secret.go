@@ -13,7 +13,7 @@ import (
 // leaksIn returns the objections to one version of a file.
 func leaksIn(ch change, content string) (leaks []Leak) {
 	add := func(kind, value string) {
-		leaks = append(leaks, Leak{Path: ch.path, Commit: ch.commit, Kind: kind, value: value})
+		leaks = append(leaks, Leak{Path: ch.path, Commit: ch.commit, Tag: ch.tag, Kind: kind, value: value})
 	}
 	if ch.written.Secret != "" {
 		add("the value of "+ch.written.Secret, "")

@@ -36,12 +36,16 @@ func (w *weigher) pushedSecrets(e action.Effect) {
 	// With no op, no grant covers it: leave to push is no leave to push a secret.
 	about := action.Effect{Via: e.Via}
 	for _, leak := range leaks[:min(len(leaks), maxLeaks)] {
-		about.Target = "pushing " + filepath.Join(out.Root, cmp.Or(leak.Path, leak.Commit))
+		about.Target = "pushing " + filepath.Join(out.Root, leak.Submodule, cmp.Or(leak.Path, leak.Commit, leak.Tag))
 		if out.Guessed && leak.Commit != "" {
 			w.ask(RuleSecret, about, would(about, "perhaps "+describeLeak(leak)), "Name the branch outright, as Belay cannot tell which is meant. "+adviceFor(leak))
 			continue
 		}
-		w.ask(RuleSecret, about, would(about, describeLeak(leak)), adviceFor(leak))
+		advice := adviceFor(leak)
+		if leak.Commit == "" && leak.Path != "" && len(w.unignored) > 0 {
+			advice += " If it stays ignored, change the ignore rules in a call of its own."
+		}
+		w.ask(RuleSecret, about, would(about, describeLeak(leak)), advice)
 	}
 	about.Target = "pushing from " + out.Root
 	switch {
@@ -69,6 +73,12 @@ func describeLeak(leak push.Leak) string {
 	if leak.Commit != "" {
 		commit = "commit " + leak.Commit[:min(len(leak.Commit), shortCommit)]
 	}
+	if leak.Tag != "" {
+		commit = "tag " + action.Clip(leak.Tag, maxShown)
+	}
+	if leak.Submodule != "" {
+		commit += " in submodule " + action.Clip(leak.Submodule, maxShown)
+	}
 	switch {
 	case leak.Path == "":
 		return "send a secret (" + leak.Kind + ") in the message of " + commit
@@ -84,6 +94,8 @@ func adviceFor(leak push.Leak) string {
 	const rewrite = " in the commit itself, with git commit --amend or by git reset --soft to before it; a later commit would not stop it from being sent. Then push in a call of its own."
 	wholeFile := leak.Kind == "" || leak.Ignored || place.Secret("/"+leak.Path)
 	switch {
+	case leak.Tag != "":
+		return "Make the tag without it in the message; git tag -f -a replaces one."
 	case leak.Path == "" && leak.Commit == "":
 		return "Leave it out of the message."
 	case leak.Path == "":

@@ -36,6 +36,9 @@ func afterSetup(t *testing.T, script string) *world {
 
 func TestPushingSecrets(t *testing.T) {
 	const commitAndPush = " && git commit -m a && git push"
+	const addAndPush = " && git add -A" + commitAndPush
+	const submodule = `save; git init -q ../lib; (cd ../lib; echo a > a; save); git -c protocol.file.allow=always submodule -q add "$HOME/lib" lib; save; sync; `
+	const leakInSubmodule = submodule + "(cd lib; echo TOKEN! > b; save); "
 	for name, tt := range map[string]struct {
 		setup      string
 		asks, pass []string
@@ -180,6 +183,69 @@ func TestPushingSecrets(t *testing.T) {
 				"git add -A" + commitAndPush, "echo TOKEN! >> .env && git add -A" + commitAndPush, "echo TOKEN! > data/a && git add -A" + commitAndPush,
 				"echo TOKEN! > a && git add src" + commitAndPush, "git add -A && echo TOKEN! > a" + commitAndPush, "echo TOKEN! > a && git commit -am a && git push",
 			},
+		},
+		"no longer ignored": {
+			setup: `save; git branch old; echo local.txt >> .gitignore; save; sync; git branch same; echo TOKEN! > local.txt
+				git worktree add -q ../open -b open; (cd ../open; git checkout -q old .gitignore; save)`,
+			asks: []string{
+				"sed -i /local/d .gitignore" + addAndPush, "perl -pi -e s/local/other/ .gitignore" + addAndPush, "git rm -q .gitignore" + addAndPush,
+				"git switch old" + addAndPush, "git checkout -b next old" + addAndPush, "git restore -s old .gitignore" + addAndPush, "git merge open" + addAndPush,
+				"git cherry-pick open" + addAndPush, "git revert --no-edit HEAD" + addAndPush, "git switch old && echo tmp >> .gitignore" + addAndPush,
+				`git switch "$(cat name)"` + addAndPush,
+			},
+			pass: []string{
+				"git switch -c next" + addAndPush, "git switch same" + addAndPush, "git switch old && git switch -" + addAndPush, "git merge old" + addAndPush,
+				"git rm -q README.md" + addAndPush, "git rm --cached .gitignore" + addAndPush, "git pull --rebase" + addAndPush, "git stash" + addAndPush,
+				"git switch old && echo local.txt >> .gitignore" + addAndPush, "git checkout same -- .gitignore" + addAndPush, "sed -i s/a/b/ README.md" + addAndPush,
+				"sed -i /local/d .gitignore && git commit -am a && git push", "git add -A && git commit -m a && git switch old && git push",
+			},
+		},
+		"ignored by an uncommitted rule": {
+			setup: "save; sync; git branch same; echo local.txt >> .gitignore; echo TOKEN! > local.txt",
+			asks:  []string{"git stash -q" + addAndPush, "git stash && git restore .gitignore" + addAndPush},
+			pass: []string{
+				"git switch same" + addAndPush, "git stash && git pull --rebase && git stash pop" + addAndPush, "git stash push src" + addAndPush,
+				"git commit -am a && git stash" + addAndPush, "git restore --staged .gitignore" + addAndPush,
+			},
+		},
+		"ignored for this clone": {
+			setup: "mkdir -p .git/info; echo local.txt >> .git/info/exclude; echo TOKEN! > local.txt",
+			asks:  []string{"sed -i /local/d .git/info/exclude" + addAndPush},
+			pass:  []string{"echo tmp >> .git/info/exclude" + addAndPush},
+		},
+		"in a submodule": {
+			setup: leakInSubmodule + "save",
+			asks: []string{
+				"git push --recurse-submodules=on-demand", "git push --recurse-submodules only origin main", "git -c submodule.recurse=true push",
+				"git -c submodule.recurse=false -c push.recurseSubmodules=on-demand push",
+				"git config push.recurseSubmodules on-demand && git push",
+			},
+			pass: []string{"git push", "git push --recurse-submodules=check"},
+		},
+		"in a submodule, by a setting": {
+			setup: leakInSubmodule + "save; git config submodule.recurse true",
+			asks:  []string{"git push"},
+			pass:  []string{"git push --no-recurse-submodules", "git -c push.recurseSubmodules=no push"},
+		},
+		"in a submodule, not yet recorded": {
+			setup: leakInSubmodule + "git config push.recurseSubmodules on-demand",
+			asks:  []string{"git commit -am a && git push"},
+			pass:  []string{"git push"},
+		},
+		"in a submodule, by the call": {
+			setup: submodule + "(cd lib; echo b > b; save); save; git config submodule.recurse true",
+			asks:  []string{"cd lib && echo TOKEN! > c && git add c && git commit -m a && cd .." + addAndPush},
+			pass:  []string{"git push", "echo TOKEN! > lib/c && git commit -am a && git push"},
+		},
+		"in a tag's message": {
+			setup: "save; git branch before; echo b > b; save; git tag -a v1 -m 'Use TOKEN!'; git tag -a v2 -m Second",
+			asks:  []string{"git push --tags", "git push origin v1", "git push origin tag v1", "git push origin 'refs/tags/*'", "git push --follow-tags", "git -c push.followTags=true push"},
+			pass:  []string{"git push", "git push origin v2", "git push --follow-tags origin before", "git tag -fa v1 -m First && git push --tags"},
+		},
+		"in a tag that the call makes": {
+			asks:  []string{"git tag -a v1 -m 'Use TOKEN!' && git push --tags", "git tag -m 'Use TOKEN!' v1 && git push origin v1", "git tag -am 'Use TOKEN!' v1 && git push --follow-tags"},
+			pass:  []string{"git tag -a v1 -m 'Use TOKEN!' && git push", "git tag -a v1 -m First && git push --tags"},
+			setup: "save",
 		},
 		"a new repository": {
 			setup: "mkdir site; echo MAIL_API_KEY=KEY! > site/.env",

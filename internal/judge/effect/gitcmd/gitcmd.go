@@ -75,6 +75,8 @@ type command struct {
 	options
 	repo     Repo
 	settings map[string]string
+	// assigned holds the same settings in the order given.
+	assigned [][2]string
 	args     []string
 }
 
@@ -136,7 +138,7 @@ func (c *command) set(setting string) {
 	if c.settings == nil {
 		c.settings = map[string]string{}
 	}
-	c.settings[key] = value
+	c.settings[key], c.assigned = value, append(c.assigned, [2]string{key, value})
 }
 
 func (c *command) run(sub string, args []string) {

@@ -86,6 +86,9 @@ func (c *command) index(sub string) {
 		if len(c.operands) == 2 && !c.has("-d", "-D", "--delete") {
 			c.Merged = c.operands[1:]
 		}
+		if sub == "tag" && c.has("-m", "--message", "-F", "--file", "-d", "--delete") {
+			c.Steps = append(c.Steps, action.IndexStep{Op: action.SetTag, Tag: c.operand(0), Message: c.message()})
+		}
 		if c.has("--show-current") {
 			c.Printed = []string{"HEAD"}
 		}
@@ -124,13 +127,7 @@ func (c *command) commitIndex(stage action.IndexStep) {
 	if c.has("--dry-run") {
 		return
 	}
-	commit := action.IndexStep{Op: action.CommitIndex, Amend: c.has("--amend")}
-	for i, flag := range c.flags {
-		if flag == "-m" || flag == "--message" {
-			commit.Message.Text += c.values[i] + "\n"
-		}
-	}
-	commit.Message.Source, _ = c.value("-F", "--file")
+	commit := action.IndexStep{Op: action.CommitIndex, Amend: c.has("--amend"), Message: c.message()}
 	if stage.Tracked = true; len(stage.Pathspecs) > 0 || slices.Contains(c.flags, "-a") || slices.Contains(c.flags, "--all") {
 		commit.Only = len(stage.Pathspecs) > 0 && !c.has("-i", "--include")
 		c.Steps = append(c.Steps, stage)
@@ -138,9 +135,36 @@ func (c *command) commitIndex(stage action.IndexStep) {
 	c.Steps = append(c.Steps, commit)
 }
 
+// message returns that of a commit or a tag.
+func (c *command) message() (message action.Written) {
+	for i, flag := range c.flags {
+		if flag == "-m" || flag == "--message" {
+			message.Text += c.values[i] + "\n"
+		}
+	}
+	message.Source, _ = c.value("-F", "--file")
+	return message
+}
+
+// pushSettings returns the settings that a push is given, and then those that its options stand for.
+func (c *command) pushSettings() [][2]string {
+	settings := slices.Clone(c.assigned)
+	if mode, given := c.value("--recurse-submodules"); given {
+		settings = append(settings, [2]string{"push.recursesubmodules", mode})
+	} else if slices.Contains(c.flags, "--no-recurse-submodules") {
+		settings = append(settings, [2]string{"push.recursesubmodules", "no"})
+	}
+	if c.has("--follow-tags") {
+		settings = append(settings, [2]string{"push.followtags", "true"})
+	} else if slices.Contains(c.flags, "--no-follow-tags") {
+		settings = append(settings, [2]string{"push.followtags", "false"})
+	}
+	return settings
+}
+
 // outgoing returns what git push is told to send, or nil if it only deletes.
 func (c *command) outgoing() *action.Outgoing {
-	out := &action.Outgoing{Remote: c.operand(0)}
+	out := &action.Outgoing{Remote: c.operand(0), Settings: c.pushSettings()}
 	if remote, ok := c.value("--repo"); ok && out.Remote == "" {
 		out.Remote = remote
 	}

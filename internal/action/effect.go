@@ -139,6 +139,9 @@ type Effect struct {
 	Fresh bool `json:"fresh,omitempty"`
 	// Downloaded reports that what a Write puts at Path comes from the network.
 	Downloaded bool `json:"downloaded,omitempty"`
+	// Database reports that the effect is on a database in a file of this machine,
+	// even if its op is one for data beyond it.
+	Database bool `json:"database,omitempty"`
 	// Guessed reports that the effect rests on a guess at what an unknown
 	// program does with its arguments, so it is never grounds for a denial.
 	Guessed bool `json:"guessed,omitempty"`

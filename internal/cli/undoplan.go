@@ -27,6 +27,9 @@ func (a *app) undoPlan(u gate.Undoing, most int) {
 	for _, c := range u.Calls {
 		a.undoneCall(c)
 	}
+	for _, deed := range u.Outward {
+		a.say("Also in this turn, and it stays done, as it went beyond this machine: %s", deed)
+	}
 	// Git's own files would crowd out the person's.
 	steps := slices.Clone(u.Plan.Steps)
 	slices.SortStableFunc(steps, func(a, b worktree.Step) int { return strings.Count(a.Name, "/.git/") - strings.Count(b.Name, "/.git/") })

@@ -129,11 +129,7 @@ func (v *visit) undoable(s *store.Saved, silent map[string]bool) Undoable {
 	}
 	c.Tool, c.Session = t.Body.Content.Tool, t.Body.Context.Session
 	c.Text, _, _ = strings.Cut(strings.TrimSpace(t.Body.Content.Text), "\n")
-	for _, e := range t.Body.Content.Effects {
-		if deed := action.Printable(strings.TrimSpace(e.Via + " " + e.Target)); e.Op.Outward() && e.Op.Changes() && !slices.Contains(c.Outward, deed) {
-			c.Outward = append(c.Outward, deed)
-		}
-	}
+	c.Outward = appendOutward(nil, t.Body.Content.Effects)
 	if !s.Sealed {
 		if _, known := silent[t.Actor]; !known {
 			silent[t.Actor] = !v.toldOfResult(t)

@@ -50,6 +50,8 @@ type Undoing struct {
 	// PassedOver are later calls whose changes may be someone else's: tests, builds, and
 	// calls that may never have run.
 	PassedOver []Undoable `json:"passed_over,omitempty"`
+	// Outward lists what the turn's other calls did beyond this machine, which stays done.
+	Outward []string `json:"outward,omitempty"`
 	// Earlier is the call before these, if there is one.
 	Earlier string `json:"earlier,omitempty"`
 
@@ -66,7 +68,7 @@ func (u Undoing) Outcome() string {
 		return fmt.Sprintf("Put back only in part. Still missing: %d.", len(u.Missing))
 	case u.Kept > 0:
 		return fmt.Sprintf("All that was destroyed is back. Guesses left as they are: %d.", u.Kept)
-	case slices.ContainsFunc(u.Calls, func(c Undoable) bool { return len(c.Outward) > 0 }):
+	case len(u.Outward) > 0, slices.ContainsFunc(u.Calls, func(c Undoable) bool { return len(c.Outward) > 0 }):
 		return "Undone on this machine only."
 	}
 	return "Undone."

@@ -66,6 +66,12 @@ func (g *Gate) choose(ctx context.Context, r UndoRequest, latest int) (u Undoing
 			return u, fmt.Errorf("%w: two conversations have been at work here; choose with `belay undo --turn %s` (%s) or `belay undo --turn %s` (%s)",
 				ErrRefused, calls[at].ID, calls[at].Who(), other.ID, other.Who())
 		}
+		if err := g.view(func(v *visit) error {
+			u.Outward = v.outwardInTurn(u.Calls)
+			return nil
+		}); err != nil {
+			return u, err
+		}
 	case u.Calls == nil:
 		u.Calls = calls[at : at+1]
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/belay-dev/belay/internal/judge/effect/place"
 	"github.com/belay-dev/belay/internal/judge/effect/program"
 	"github.com/belay-dev/belay/internal/judge/effect/script"
-	"github.com/belay-dev/belay/internal/judge/effect/sql"
 )
 
 // code follows source that a command hands to an interpreter.
@@ -258,44 +257,4 @@ func (sh *shell) scriptPath(p script.Path) []string {
 		words = append(words, word)
 	}
 	return sh.fields(words)
-}
-
-// queryOf follows statements that a database's client is given.
-func (sh *shell) queryOf(c program.Code, text string) {
-	switch {
-	case !strings.HasPrefix(sh.via, "sqlite") && !strings.HasPrefix(sh.via, "duckdb"):
-		sh.query(text, c.Language, "")
-	case c.Target != "" && c.Target != ":memory:":
-		sh.query(text, c.Language, c.Target)
-	}
-}
-
-// query notes what statements would do to a database, which may be a file.
-func (sh *shell) query(text, language, file string) {
-	read := sql.Effects
-	switch language {
-	case "mongo":
-		read = sql.Mongo
-	case "redis":
-		read = sql.Redis
-	}
-	if file != "" {
-		file = sh.resolve(file, true)
-	}
-	for _, e := range read(sh.replace(text, func(string, *hole) string { return "x" })) {
-		switch {
-		case e.Op != action.Fetch && file != "" && (e.Op == action.Update || sh.ownFile(file) || sh.disposable(file)):
-			sh.write(file, action.InPlace, "")
-		default:
-			sh.emit(e)
-		}
-	}
-}
-
-func (sh *shell) disposable(file string) bool {
-	entry, changed := sh.disk.Changed(file)
-	if sh.inExistingBody() && sh.places.Zone(file) == place.Project && (known(file) && !sh.isFile(file) || place.Output(sh.places.Show(file))) {
-		return true // a script may rebuild its own output, which is saved first
-	}
-	return changed && entry.Kind != disk.Absent && !entry.Moved || sh.sessionMade(file) || sh.places.Zone(file) == place.Scratch
 }

@@ -93,6 +93,9 @@ func (w *weigher) output(path string) bool { return place.Output(path) && place.
 
 func (w *weigher) write(e action.Effect) {
 	held := exists(e.Path)
+	if e.Database && w.zone(e.Path) != place.Cache {
+		w.keepDatabase(e.Path)
+	}
 	if held && (e.How == action.MakeDir || e.How == action.Unpack && w.zone(e.Path) != place.Outside) || !held && e.How == action.InPlace {
 		return
 	}
@@ -109,6 +112,15 @@ func (w *weigher) write(e action.Effect) {
 		w.ask(RuleHistory, e, would(e, "write "+w.places.Show(e.Path)+", which can corrupt the repository"), "Use git's own commands.")
 	}
 	w.keep(e.Path, held && (zone != place.Scratch || !mine))
+}
+
+// keepDatabase saves a database with its journals, as one is damaged without the
+// others. Those that are absent count too, so that undo takes them away again.
+func (w *weigher) keepDatabase(path string) {
+	w.keep(path, false)
+	for _, journal := range place.Journals(path) {
+		w.keep(journal, exists(journal) && w.zone(journal) != place.Scratch)
+	}
 }
 
 // nearestDir returns the first directory above path that exists.

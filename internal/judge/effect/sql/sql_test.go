@@ -159,7 +159,7 @@ func FuzzEffects(f *testing.F) {
 		f.Add(row.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, e := range slices.Concat(Effects(text), Mongo(text), Redis(text)) {
+		for _, e := range slices.Concat(Effects(text), Mongo(text), Redis(text), Files(text)) {
 			if !e.Op.Valid() {
 				t.Errorf("bad effect %+v", e)
 			}

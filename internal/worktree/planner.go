@@ -265,7 +265,9 @@ func (p *planner) lookAtFile(c change) (value, error) {
 	case err != nil:
 		return now, errors.New(string(cause(err)))
 	case now.Form == directory && c.Before.Form.closed():
-		if now.Form = c.Before.Form; now.Form == objects && filepath.Base(filepath.Dir(c.path())) != "lfs" && (c.After.Text == damaged || p.keeper.mirrors.partial(c.path())) {
+		if now.Form = c.Before.Form; c.Before.Text == damaged {
+			now.Text = damaged // it can be no worse than it was
+		} else if now.Form == objects && filepath.Base(filepath.Dir(c.path())) != "lfs" && (c.After.Text == damaged || p.keeper.mirrors.partial(c.path())) {
 			now.Text = p.keeper.mirrors.damageOf(p.ctx, c.path(), p.plan.home)
 		}
 	case now.Form == directory && c.After.Form.closed():

@@ -163,3 +163,14 @@ func TestANewRepositoryIsLeftWhole(t *testing.T) {
 	w := newWorld(t)
 	w.wantPlan(w.plan(w.call(w.program(), "git clone -q . copy; rm todo.md")), "recreate file todo.md", "copy: it is a new repository")
 }
+
+func TestARepositoryThatWasAlreadyDamagedComesBackAsItWas(t *testing.T) {
+	w := newWorld(t)
+	w.sh("git gc -q")
+	w.call(w.program(), "find .git -type f -delete")
+	s := w.call(w.program(), "rm -r .git")
+	w.undo(s)
+	if rest := w.show(w.plan(s)); rest != "" {
+		t.Errorf("still to do:\n%s", rest)
+	}
+}

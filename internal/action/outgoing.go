@@ -30,6 +30,8 @@ type Outgoing struct {
 	Settings [][2]string
 	// Inner is what the call has done in the worktrees under Root, by their tops.
 	Inner map[string]Outgoing
+	// Siblings are the repository's other worktrees in which the call has committed.
+	Siblings []Outgoing
 }
 
 // An IndexStep is one change to what git will commit, or a commit.

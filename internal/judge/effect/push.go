@@ -2,6 +2,7 @@ package effect
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -309,6 +310,24 @@ func (sh *shell) written(text string) action.Written {
 	return w
 }
 
+// siblings returns what the call has done in the other worktrees of root's repository
+// where it has committed. They share its branches, so a push may send those commits.
+func (sh *shell) siblings(root, remote string) (list []action.Outgoing) {
+	commits := func(step action.IndexStep) bool { return step.Op == action.CommitIndex }
+	for _, other := range slices.Sorted(maps.Keys(sh.worktrees)) {
+		state := *sh.worktrees[other]
+		if other == root || !slices.ContainsFunc(state.Steps, commits) {
+			continue
+		}
+		ours, _ := git.Find(root)
+		if theirs, found := git.Find(other); found && theirs.Root == other && theirs.Common == ours.Common {
+			state.Remote, state.Sources = remote, []string{"HEAD"}
+			list = append(list, state)
+		}
+	}
+	return list
+}
+
 // outgoing completes what a command says of a push with what the call has done before.
 func (sh *shell) outgoing(push action.Outgoing, gitDir string) *action.Outgoing {
 	if !sh.local() {
@@ -325,6 +344,7 @@ func (sh *shell) outgoing(push action.Outgoing, gitDir string) *action.Outgoing 
 	}
 	out.Remote, out.Branch = push.Remote, sh.currentBranch()
 	out.Settings, out.Inner = slices.Concat(out.Settings, push.Settings), map[string]action.Outgoing{}
+	out.Siblings = sh.siblings(out.Root, out.Remote)
 	for root, inner := range sh.worktrees {
 		if root != out.Root && action.Within(root, out.Root) {
 			out.Inner[root] = *inner

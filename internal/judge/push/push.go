@@ -92,7 +92,12 @@ func Check(ctx context.Context, out *action.Outgoing, home string) ([]Leak, erro
 	committed = slices.DeleteFunc(committed, amended.replaces)
 	leaks, err := c.examine(slices.Concat(planned, committed))
 	inner, innerErr := c.submodules(home)
-	return append(leaks, inner...), errors.Join(planErr, commitErr, err, innerErr)
+	leaks, err = append(leaks, inner...), errors.Join(planErr, commitErr, err, innerErr)
+	for _, sibling := range out.Siblings {
+		more, siblingErr := Check(ctx, &sibling, home)
+		leaks, err = append(leaks, more...), errors.Join(err, siblingErr)
+	}
+	return leaks, err
 }
 
 // open finds the repository. An empty one stands in for one that the call makes.

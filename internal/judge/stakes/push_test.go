@@ -58,6 +58,14 @@ func TestPushingSecrets(t *testing.T) {
 				"git rm --cached src/ci.txt && git commit --amend --no-edit && git push", "echo none > src/ci.txt && git commit -a --amend --no-edit && git push",
 			},
 		},
+		"in another worktree": {
+			setup: "git worktree add -q trees/f -b feature; git worktree add -q trees/c -b clean; echo TOKEN! > trees/f/ci.txt; echo a > trees/c/a",
+			asks: []string{
+				"git -C trees/f add -A && git -C trees/f commit -m a && git push origin feature",
+				"(cd trees/f && git add -A && git commit -m a) && git merge --no-edit feature && git push",
+			},
+			pass: []string{"git push origin feature", "(cd trees/c && git add -A && git commit -m a) && git merge --no-edit clean && git push"},
+		},
 		"removed again":     {setup: "echo TOKEN! > a; save; rm a; save", asks: []string{"git push"}},
 		"on another branch": {setup: "git switch -qc side; echo TOKEN! > a; save; git switch -q main", asks: []string{"git push origin side", "git cherry-pick side && git push"}, pass: []string{"git push"}},
 		"brought from another branch": {
